@@ -1,0 +1,32 @@
+/* The kernels of one architecture, as the CUDA backend sees them. */
+#pragma once
+
+#include "backend/cuda/cuda_support.cuh"
+
+/* One launch over models of one architecture. Every pointer but `networks` is device memory. */
+typedef struct {
+    int model_count;
+    const sl_network *networks[SL_MAX_MODELS]; /* for shapes */
+    const void *weights[SL_MAX_MODELS];        /* as `pack` wrote them, 256-byte aligned */
+    const float *features[SL_MAX_MODELS];      /* alert 0's; alerts are SL_FEATURE_STRIDE apart */
+    float *scores[SL_MAX_MODELS];              /* alert 0's; alerts are SL_MAX_MODELS apart */
+    const float *images;                       /* [count][SL_IMAGE_FLOATS] */
+    void *scratch; /* 256-byte aligned; other architectures overwrite it between launches */
+    int count;     /* alerts, at least 1 */
+} sl_classifier_launch;
+
+enum { SL_FEATURE_STRIDE = (int)SL_FEATURE_SETS * (int)SL_FEATURE_COUNT };
+
+/* An alert's score must not depend on its batch or its position there. */
+typedef struct {
+    /* These four run on the host and need no device. */
+    bool (*covers)(const sl_network *network, starling_error *why);
+    size_t (*weight_bytes)(const sl_network *network);
+    void (*pack)(const sl_network *network, void *host_weights); /* which start as zeros */
+    size_t (*scratch_bytes)(const sl_network *network, int batch_size); /* per model */
+    /* Once per device, which is current: raises the kernels' shared-memory limits. */
+    cudaError_t (*configure)(void);
+    cudaError_t (*launch)(const sl_classifier_launch *work, cudaStream_t stream);
+} sl_classifier_kernels;
+
+extern const sl_classifier_kernels sl_acai_kernels, sl_btsbot1_kernels, sl_convnext_kernels;

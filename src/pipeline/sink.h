@@ -1,0 +1,18 @@
+/* Where results go. */
+#pragma once
+
+#include "record/result.h"
+
+typedef struct sl_sink sl_sink;
+
+/* The first member of each sink's own state. One thread uses a sink at a time. */
+struct sl_sink {
+    /* Borrows `results`, and the `alerts` that they belong to (NULL for a table's), whose stamps
+     * are gone by now. */
+    starling_status (*write)(sl_sink *self, const sl_alert *alerts, const sl_result *results,
+                             size_t count, starling_error *err);
+    /* Makes all that was written durable. The pipeline flushes its sinks in their order. */
+    starling_status (*flush)(sl_sink *self, starling_error *err);
+    /* Flushes, finishes the output and frees the sink, also when it fails. */
+    starling_status (*close)(sl_sink *self, starling_error *err);
+};

@@ -1,0 +1,41 @@
+#include "record/alert.h"
+
+#include <stdlib.h>
+
+const char *const sl_band_names[SL_BAND_COUNT] = {"g", "r", "i", "z", "y", "u", "j", "h", "k"};
+
+#define QUOTE(name) #name,
+const char *const sl_candidate_names[SL_CANDIDATE_FIELD_COUNT] = {SL_CANDIDATE_FIELDS(QUOTE)};
+
+bool sl_photometry_add(sl_photometry *photometry, sl_point point)
+{
+    if (!sl_reserve((void *)&photometry->points, &photometry->capacity, photometry->count + 1,
+                    sizeof point))
+        return false;
+    photometry->points[photometry->count++] = point;
+    return true;
+}
+
+void sl_photometry_free(sl_photometry *photometry)
+{
+    free(photometry->points);
+    *photometry = (sl_photometry){0};
+}
+
+void sl_alert_clear(sl_alert *alert)
+{
+    alert->candid = 0;
+    alert->object_id[0] = '\0';
+    alert->candidate = (sl_candidate){0};
+    alert->photometry.count = 0;
+    alert->receipt = NULL;
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
+        sl_buffer_clear(&alert->stamps[stamp]);
+}
+
+void sl_alert_free(sl_alert *alert)
+{
+    sl_photometry_free(&alert->photometry);
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
+        sl_buffer_free(&alert->stamps[stamp]);
+}

@@ -1,0 +1,22 @@
+/* All that starling says about one alert, or about one light curve from a table. */
+#pragma once
+
+#include "record/model_input.h"
+#include "record/properties.h"
+#include "record/reasons.h"
+#include "record/villar_fit.h"
+
+/* Holds no pointers, so it can be copied. A table's result has only object_id, fit and reasons. */
+typedef struct {
+    int64_t candid;
+    char object_id[SL_NAME_SIZE];
+    double jd, ra, dec; /* days, degrees, degrees */
+    starling_band band;
+    float mag, mag_err;
+    int32_t programid;
+    float drb;                   /* NaN if absent */
+    float scores[SL_MAX_MODELS]; /* in model order; NaN if absent */
+    sl_properties properties;
+    sl_villar_fit fit;
+    sl_reasons reasons;
+} sl_result;

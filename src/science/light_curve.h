@@ -1,0 +1,15 @@
+/* Which of an object's points count for an alert. */
+#pragma once
+
+#include "record/alert.h"
+
+/* The usable points up to the alert's time, in time order, one per time and band.
+ * Owned and reused from alert to alert; all zeros is empty. */
+typedef struct {
+    sl_photometry ztf;         /* feeds photstats and `stationary` */
+    sl_photometry multisurvey; /* with LSST's points; feeds multisurvey_photstats and the fit */
+} sl_light_curves;
+
+/* False if memory runs out. */
+bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool public_only);
+void sl_light_curves_free(sl_light_curves *curves);

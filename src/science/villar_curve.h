@@ -1,0 +1,26 @@
+/* From photometry to the points that the Villar model is fitted to. */
+#pragma once
+
+#include "record/alert.h"
+#include "record/reasons.h"
+#include "record/villar_fit.h"
+
+typedef struct {
+    double jd;
+    double flux, flux_err; /* microjansky */
+    starling_band band;
+    bool negative; /* from a negative subtraction */
+} sl_flux_point;
+
+sl_flux_point sl_flux_point_from_mag(double jd, starling_band band, double mag, double mag_err,
+                                     bool negative);
+
+/* Merges, cuts and scales `points`, which may be in any order and are overwritten. A curve that
+ * cannot be fitted is left with no points, and `reasons` says why. False if memory runs out. */
+bool sl_villar_prepare(sl_flux_point *points, size_t count, sl_villar_curve *curve,
+                       sl_reasons *reasons);
+
+void sl_villar_curve_free(sl_villar_curve *curve);
+
+/* The model in microjansky, from stored parameters, `phase` days after reference_jd. */
+double sl_villar_flux(const double values[SL_VILLAR_PARAMETERS], double phase);
