@@ -13,3 +13,8 @@ typedef struct {
 /* False if memory runs out. */
 bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool public_only);
 void sl_light_curves_free(sl_light_curves *curves);
+
+/* Why one of the alert's points is not in its multisurvey curve, in a few words; NULL if it is.
+ * `curves` were built from all programs. */
+const char *sl_why_point_dropped(const sl_alert *alert, const sl_light_curves *curves,
+                                 const sl_point *point);

@@ -6,3 +6,15 @@
 
 void sl_properties_compute(const sl_alert *alert, const sl_light_curves *curves,
                            sl_properties *properties);
+
+/* How the properties came about, in static text. */
+typedef struct {
+    /* The condition that set each flag; NULL if the flag is false. */
+    const char *rock, *star, *near_brightstar, *stationary;
+    /* Why a rate in `photstats` is null; NULL if it is not, or the band has no point. */
+    const char *no_rising[SL_BAND_COUNT], *no_fading[SL_BAND_COUNT];
+} sl_property_notes;
+
+/* sl_properties_compute, with its notes. */
+void sl_properties_explain(const sl_alert *alert, const sl_light_curves *curves,
+                           sl_properties *properties, sl_property_notes *notes);

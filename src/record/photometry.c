@@ -1,0 +1,173 @@
+#include "record/photometry.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+bool sl_band_from_fid(int64_t fid, starling_band *band)
+{
+    static const starling_band bands[] = {STARLING_BAND_G, STARLING_BAND_R, STARLING_BAND_I};
+    if (fid < 1 || fid > (int64_t)SL_COUNT(bands))
+        return false;
+    *band = bands[fid - 1];
+    return true;
+}
+
+bool sl_isdiffpos_is_true(sl_bytes text)
+{
+    if (text.size == 1)
+        return text.data[0] == 't' || text.data[0] == 'T' || text.data[0] == '1';
+    return text.size == 4 && strncasecmp((const char *)text.data, "true", 4) == 0;
+}
+
+sl_point sl_point_new(double jd, starling_band band, int64_t programid, sl_origin origin)
+{
+    return (sl_point){
+        .jd = jd,
+        .mag = NAN,
+        .mag_err = NAN,
+        .band = (uint8_t)band,
+        .origin = (uint8_t)origin,
+        .state = SL_POINT_NO_MAGNITUDE,
+        .programid = programid >= 0 && programid <= UINT8_MAX ? (uint8_t)programid : 0,
+    };
+}
+
+static void set_magnitude(sl_point *point, float mag, float mag_err)
+{
+    point->mag = mag;
+    point->mag_err = mag_err;
+    point->state = isfinite(mag) && !isnan(mag_err) ? SL_POINT_USABLE : SL_POINT_NO_MAGNITUDE;
+}
+
+bool sl_point_from_history(const sl_history_reading *reading, sl_point *point)
+{
+    starling_band band;
+    if (!sl_band_from_fid(reading->fid, &band))
+        return false;
+    int given = !isnan(reading->magpsf) + !isnan(reading->sigmapsf) + reading->has_isdiffpos;
+    if (given == 3) {
+        *point = sl_point_new(reading->jd, band, reading->programid, SL_ORIGIN_DETECTION);
+        point->negative = !reading->isdiffpos;
+        set_magnitude(point, reading->magpsf, reading->sigmapsf);
+        return true;
+    }
+    if (given > 0 || isnan(reading->diffmaglim))
+        return false;
+    *point = sl_point_new(reading->jd, band, reading->programid, SL_ORIGIN_NON_DETECTION);
+    point->mag = reading->diffmaglim;
+    point->state = SL_POINT_UPPER_LIMIT;
+    return true;
+}
+
+bool sl_point_from_forced(const sl_forced_reading *reading, sl_point *point)
+{
+    starling_band band;
+    if (!sl_band_from_fid(reading->fid, &band) || isnan(reading->magzpsci) ||
+        isnan(reading->flux_err) || reading->flux_err == SL_FORCED_NO_VALUE)
+        return false;
+    *point = sl_point_new(reading->jd, band, reading->programid, SL_ORIGIN_FORCED);
+
+    if (!isnan(reading->flux) && reading->flux != SL_FORCED_NO_VALUE) {
+        float size = fabsf(reading->flux);
+        point->negative = reading->flux < 0;
+        if (size / reading->flux_err > SL_FORCED_MIN_SNR)
+            set_magnitude(point, reading->magzpsci - 2.5F * log10f(size),
+                          2.5F / (float)M_LN10 * (reading->flux_err / size));
+        else
+            point->state = SL_POINT_LOW_SNR;
+    }
+    if (!reading->procstatus_ok)
+        point->state = SL_POINT_BAD_PROCSTATUS;
+    return true;
+}
+
+sl_point sl_point_from_candidate(const sl_candidate *candidate)
+{
+    const double *values = candidate->values;
+    double programid = values[SL_CANDIDATE_programid];
+    sl_point point = sl_point_new(values[SL_CANDIDATE_jd], candidate->band,
+                                  fabs(programid) <= UINT8_MAX ? (int64_t)programid : 0,
+                                  SL_ORIGIN_DETECTION);
+    point.negative = candidate->negative;
+    if (sl_candidate_has(candidate, SL_CANDIDATE_magpsf) &&
+        sl_candidate_has(candidate, SL_CANDIDATE_sigmapsf))
+        set_magnitude(&point, (float)values[SL_CANDIDATE_magpsf],
+                      (float)values[SL_CANDIDATE_sigmapsf]);
+    return point;
+}
+
+static bool precedes(const sl_point *a, const sl_point *b)
+{
+    return a->jd < b->jd || (a->jd == b->jd && a->origin < b->origin);
+}
+
+/* Where the ordered stretch that begins at `start` ends. */
+static size_t run_end(const sl_point *points, size_t start, size_t count)
+{
+    size_t end = SL_MIN(start + 1, count);
+    while (end < count && !precedes(&points[end], &points[end - 1]))
+        end++;
+    return end;
+}
+
+/* Merges neighbouring ordered stretches in pairs. Returns how many pairs there were. */
+static size_t merge_runs(const sl_point *from, sl_point *to, size_t count)
+{
+    size_t pairs = 0;
+    for (size_t start = 0; start < count; pairs++) {
+        size_t middle = run_end(from, start, count);
+        size_t end = run_end(from, middle, count);
+        size_t left = start;
+        size_t right = middle;
+        while (left < middle && right < end)
+            to[start++] = precedes(&from[right], &from[left]) ? from[right++] : from[left++];
+        while (left < middle)
+            to[start++] = from[left++];
+        while (right < end)
+            to[start++] = from[right++];
+    }
+    return pairs;
+}
+
+/* qsort is not stable. Histories are also a few ordered arrays end to end, which a natural merge
+ * sort finishes in a pass or two. The list's spare capacity is its working space. */
+bool sl_photometry_sort(sl_photometry *photometry)
+{
+    size_t count = photometry->count;
+    if (run_end(photometry->points, 0, count) == count)
+        return true;
+    if (!sl_reserve((void *)&photometry->points, &photometry->capacity, 2 * count,
+                    sizeof(sl_point)))
+        return false;
+
+    sl_point *from = photometry->points;
+    sl_point *to = from + count;
+    while (merge_runs(from, to, count) > 1) {
+        sl_point *spare = from;
+        from = to;
+        to = spare;
+    }
+    if (to != photometry->points)
+        memcpy(photometry->points, to, count * sizeof *to);
+    return true;
+}
+
+bool sl_photometry_merge(sl_photometry *photometry)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < photometry->count; i++)
+        if (isfinite(photometry->points[i].jd))
+            photometry->points[kept++] = photometry->points[i];
+    photometry->count = kept;
+    if (!sl_photometry_sort(photometry))
+        return false;
+
+    sl_point *points = photometry->points;
+    kept = 0;
+    for (size_t i = 0; i < photometry->count; i++)
+        if (kept == 0 || precedes(&points[kept - 1], &points[i]))
+            points[kept++] = points[i];
+    photometry->count = kept;
+    return true;
+}
