@@ -96,10 +96,17 @@ typedef struct {
     void *storage; /* owns the weights */
 } sl_network;
 
+/* Zeros that last as long as the network, which came from calloc; NULL if memory runs out. */
+float *sl_network_floats(sl_network *network, size_t count);
+
 /* Frees a network from sl_network_generate or from a file. Accepts NULL. */
 void sl_network_free(sl_network *network);
 
-/* A network of the released shape with seeded random weights; NULL if memory runs out. */
+/* "ACAI", "BTSbot v1" or "BTSbot v2 (ConvNeXt)". */
+const char *sl_architecture_name(sl_architecture architecture);
+
+/* A network of the released shape with seeded random weights, scaled so that real stamps and raw
+ * features both move the score and do not saturate it. NULL if memory runs out. */
 sl_network *sl_network_generate(sl_architecture architecture, uint64_t seed);
 
 /* The plain definition that kernels are tested against; sums are float64. False if memory runs
