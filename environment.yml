@@ -53,8 +53,8 @@ dependencies:
   - setuptools=84.0.0
   - wheel=0.48.0
   # Linters
-  - clang-format=22.1.6
-  - clang-tools=22.1.6
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
   - mypy=1.20.0
   - pandas-stubs=3.0.0.260204
   - ruff=0.16.9

@@ -1,4 +1,5 @@
-/* source -> admit -> decode -> batch -> engine -> sinks -> acknowledge, with every stage overlapped. */
+/* source -> admit -> decode -> batch -> engine -> sinks -> acknowledge, with every stage
+ * overlapped. */
 #pragma once
 
 #include "engine/engine.h"
@@ -51,6 +52,7 @@ bool sl_pipeline_wait(sl_pipeline *pipeline, int64_t timeout_ns); /* true once t
 void sl_pipeline_stop(sl_pipeline *pipeline); /* reads no more, and finishes what has been read */
 void sl_pipeline_measure(sl_pipeline *pipeline, sl_pipeline_stats *stats);
 
-/* Waits for the end and frees the pipeline. Returns the run's first failure. `stats` may be NULL. */
+/* Waits for the end and frees the pipeline. Returns the run's first failure. `stats` may be NULL.
+ */
 starling_status sl_pipeline_finish(sl_pipeline *pipeline, sl_pipeline_stats *stats,
                                    starling_error *err);

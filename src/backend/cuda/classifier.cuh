@@ -22,7 +22,7 @@ typedef struct {
     /* These four run on the host and need no device. */
     bool (*covers)(const sl_network *network, starling_error *why);
     size_t (*weight_bytes)(const sl_network *network);
-    void (*pack)(const sl_network *network, void *host_weights); /* which start as zeros */
+    void (*pack)(const sl_network *network, void *host_weights);        /* which start as zeros */
     size_t (*scratch_bytes)(const sl_network *network, int batch_size); /* per model */
     /* Once per device, which is current: raises the kernels' shared-memory limits. */
     cudaError_t (*configure)(void);

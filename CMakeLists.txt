@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS include/starling.h version_line REGEX "define STARLING_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(starling VERSION ${version} LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(STARLING_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+option(STARLING_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# BOOM's float32 statistics are reproduced to the bit, so nothing is fused unless the code asks.
+set(c_options -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes
+    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers -Wno-format-truncation)
+if(STARLING_WERROR)
+  list(APPEND c_options -Werror)
+endif()
+if(STARLING_SANITIZE)
+  list(APPEND c_options -fsanitize=${STARLING_SANITIZE} -fno-sanitize-recover=all
+       -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${STARLING_SANITIZE})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+add_link_options(LINKER:--as-needed)
+include_directories(include src)
+
+include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
+include(cmake/assets.cmake)
+
+function(sources_in variable)
+  list(TRANSFORM ARGN REPLACE ".+" "src/\\0/*.c")
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# The library. The program and the tests link it statically, to reach its internal functions.
+sources_in(library_sources base record decode science model backend engine pacer pipeline input api)
+if(STARLING_CUDA)
+  list(FILTER library_sources EXCLUDE REGEX "/cuda/absent\\.c$")
+endif()
+add_library(starling_core STATIC ${library_sources} ${cuda_objects})
+target_link_libraries(starling_core PUBLIC library_dependencies ${cuda_libraries})
+
+add_library(starling_shared SHARED src/base/error.c)
+target_link_libraries(starling_shared PRIVATE starling_core)
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+target_sources(starling_shared PRIVATE ${api_sources})
+target_link_options(starling_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+set_target_properties(starling_shared PROPERTIES OUTPUT_NAME starling
+                      VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# What only the program needs: result files, servers, the worker, the report and the simulator.
+sources_in(program_sources io worker report simulate)
+embed_assets(asset_source)
+add_library(starling_program STATIC ${program_sources} ${asset_source})
+target_link_libraries(starling_program PUBLIC starling_core program_dependencies)
+
+sources_in(cli_sources cli)
+add_executable(starling ${cli_sources})
+target_link_libraries(starling PRIVATE starling_program)
+
+include(cmake/tests.cmake)
+include(cmake/install.cmake OPTIONAL)

@@ -1,0 +1,73 @@
+"""Fixtures that every area's tests share."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from locations import PROGRAM, SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test sees, or writes to, the user's own models."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("STARLING_MODELS", None)
+
+
+@pytest.fixture(scope="session")
+def starling():
+    """Runs the program and checks its exit code; `code=None` accepts any."""
+
+    def run(*arguments, code=0, timeout=300, **options):
+        command = [PROGRAM, *map(str, arguments)]
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=timeout, **options
+        )
+        assert code in (None, done.returncode), f"exit {done.returncode}: {done.stderr}"
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real alerts, curves and weights."""
+    if not SHARED.is_dir():
+        pytest.skip("needs the real data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def generated_models(starling, tmp_path_factory):
+    """A folder of untrained networks: five ACAI and BTSbot v1."""
+    folder = tmp_path_factory.mktemp("models")
+    starling("models", "generate", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def night(starling, tmp_path_factory):
+    """An archive of 120 simulated alerts."""
+    path = tmp_path_factory.mktemp("night") / "night.tar"
+    starling("simulate", "--alerts", 120, "-o", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def enrich(starling):
+    """Runs `enrich`, on the CPU unless told otherwise, and gives its JSON rows."""
+
+    def run(*arguments, device="cpu", **options):
+        done = starling("enrich", *arguments, "--device", device, "-o", "-", **options)
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def gpu(starling, night):
+    """Skips the test where there is no usable GPU."""
+    done = starling("enrich", night, "--no-classify", "--device", "auto", "-o", "-")
+    if "device: cuda" not in done.stderr:
+        pytest.skip("needs a GPU")
