@@ -16,6 +16,7 @@ typedef struct {
     int32_t programid;
     float drb;                   /* NaN if absent */
     float scores[SL_MAX_MODELS]; /* in model order; NaN if absent */
+    bool untrained;              /* a network's weights are random, so the scores mean nothing */
     sl_properties properties;
     sl_villar_fit fit;
     sl_reasons reasons;

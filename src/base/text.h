@@ -1,0 +1,15 @@
+/* Numbers and other people's text, written so that they read back as what they are. */
+#pragma once
+
+#include "base/buffer.h"
+
+void sl_buffer_integer(sl_buffer *buffer, int64_t value);
+
+/* A finite number, with a point or an exponent, in digits that read back as the same double. */
+void sl_buffer_number(sl_buffer *buffer, double value);
+
+/* Valid UTF-8 of the same length: each byte that is part of no character becomes "?". */
+void sl_buffer_utf8(sl_buffer *buffer, const char *text, size_t size);
+
+/* A JSON string with its quotes. Also safe inside an HTML script element. */
+void sl_buffer_json_string(sl_buffer *buffer, const char *text, size_t size);

@@ -1,0 +1,172 @@
+/* A new field is a struct member, a row here and its computation. Names are kept for ever. */
+#include "record/fields_table.h"
+
+#include <assert.h>
+
+/* clang-format off */
+#define MEMBER(member) (((PARENT *)NULL)->member)
+#define TYPE_OF(member)                                                                            \
+    _Generic(MEMBER(member), bool: SL_FIELD_BOOL, int32_t: SL_FIELD_INT32,                         \
+             int64_t: SL_FIELD_INT64, float: SL_FIELD_FLOAT, double: SL_FIELD_DOUBLE,              \
+             char *: SL_FIELD_TEXT, starling_band: SL_FIELD_BAND, sl_reasons: SL_FIELD_REASONS)
+#define NAMED(member, key, column, in_unit, text)                                                  \
+    .name = (key), .flat = (column), .unit = (in_unit), .description = (text),                     \
+    .type = TYPE_OF(member), .offset = offsetof(PARENT, member), .size = sizeof MEMBER(member)
+#define VALUE(member, in_unit, text) NAMED(member, #member, #member, in_unit, text)
+#define GROUP(member, key, prefix, rows)                                                           \
+    .name = (key), .flat = (prefix), .type = SL_FIELD_GROUP, .offset = offsetof(PARENT, member),   \
+    .members = (rows)
+#define OR_NULL .guarded = true, .nullable = true
+
+static_assert(offsetof(sl_rate, present) == 0 && offsetof(sl_band_stats, present) == 0 &&
+              offsetof(sl_villar_fit, present) == 0, "a guarded group starts with `present`");
+
+#define PARENT sl_rate
+static const sl_field_row rate[] = {
+    {VALUE(rate, "mag/day", "Slope of a weighted straight line; negative when brightening")},
+    {VALUE(rate_error, "mag/day", "1-sigma error of the slope")},
+    {VALUE(chi2, "", "Chi-square of the line")},
+    {VALUE(dof, "", "Degrees of freedom: the points less two")},
+    {VALUE(red_chi2, "", "Reduced chi-square; null at two points"), .nan_on_wire = true},
+    {VALUE(nb_data, "", "Points in the segment, with the peak")},
+    {VALUE(dt, "day", "Length of the segment")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_band_stats
+static const sl_field_row band_stats[] = {
+    {VALUE(peak_jd, "JD", "Time of the band's brightest point")},
+    {VALUE(peak_mag, "AB mag", "Magnitude of that point")},
+    {VALUE(peak_mag_err, "mag", "1-sigma error of that magnitude")},
+    {VALUE(dt, "day", "Time from the band's first point to its last")},
+    {GROUP(rising, "rising", "rising_", rate), OR_NULL},
+    {GROUP(fading, "fading", "fading_", rate), OR_NULL},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_photstats
+static const sl_field_row photstats[] = {
+    {GROUP(bands[STARLING_BAND_G], "g", "g_", band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_R], "r", "r_", band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_I], "i", "i_", band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_Z], "z", NULL, band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_Y], "y", NULL, band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_U], "u", NULL, band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_J], "j", NULL, band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_H], "h", NULL, band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_K], "k", NULL, band_stats), OR_NULL},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_sso
+static const sl_field_row sso[] = {
+    {VALUE(is_sso, "", "ZTF names a known solar-system object near the alert")},
+    {NAMED(designation, "designation", "sso_designation", "", "That object's designation")},
+    {NAMED(separation_arcsec, "separation_arcsec", "sso_separation_arcsec", "arcsec",
+           "Distance to that object")},
+    {NAMED(predicted_mag, "predicted_mag", "sso_predicted_mag", "mag",
+           "That object's predicted magnitude")},
+    {NAMED(source, "source", "sso_source", "", "Who made the match: ipac")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_detection_history
+static const sl_field_row detection_history[] = {
+    {VALUE(n_det, "", "Detections up to and including the alert")},
+    {VALUE(n_pos, "", "Those brighter than the template")},
+    {VALUE(n_neg, "", "Those fainter than the template")},
+    {VALUE(first_neg_jd, "JD", "Time of the first negative detection")},
+    {VALUE(last_neg_jd, "JD", "Time of the last negative detection")},
+    {VALUE(n_pos_30d, "", "Positive detections in the last 30 days")},
+    {VALUE(n_neg_30d, "", "Negative detections in the last 30 days")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_properties
+static const sl_field_row activity[] = {
+    {VALUE(aperture_excess, "mag", "PSF magnitude less aperture magnitude; positive if extended")},
+    {0}};
+
+static const sl_field_row properties[] = {
+    {VALUE(rock, "", "A known solar-system object lies within 12 arcsec")},
+    {VALUE(star, "", "The nearest Pan-STARRS source is a star at the alert's position")},
+    {VALUE(near_brightstar, "", "A bright Gaia or Pan-STARRS star lies within 20 arcsec")},
+    {VALUE(stationary, "", "The light curve spans more than 0.01 day")},
+    {GROUP(photstats, "photstats", "", photstats)},
+    {GROUP(multisurvey_photstats, "multisurvey_photstats", NULL, photstats)},
+    {GROUP(sso, "sso", "", sso)},
+    {GROUP(detection_history, "detection_history", "", detection_history)},
+    {.name = "activity", .flat = "", .type = SL_FIELD_GROUP, .members = activity},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_villar_band
+#define WITH_ERROR(value, error, key, column, in_unit, text)                                       \
+    {NAMED(value, key "_ZTF_@", column "_@", in_unit, text)},                                      \
+    {NAMED(error, key "_ZTF_@_err", column "_@_err", in_unit, "Its 1-sigma error")}
+#define PARAMETER(index, ...) WITH_ERROR(values[index], errors[index], __VA_ARGS__)
+static const sl_field_row villar_band[] = {
+    PARAMETER(SL_VILLAR_A, "A", "a", "uJy", "Amplitude"),
+    PARAMETER(SL_VILLAR_BETA, "beta", "beta", "1/day", "Slope of the plateau"),
+    PARAMETER(SL_VILLAR_GAMMA, "gamma", "gamma", "day", "Length of the plateau"),
+    PARAMETER(SL_VILLAR_T_0, "t_0", "t_0", "day", "Middle of the rise, from reference_jd"),
+    PARAMETER(SL_VILLAR_TAU_RISE, "tau_rise", "tau_rise", "day", "Time scale of the rise"),
+    PARAMETER(SL_VILLAR_TAU_FALL, "tau_fall", "tau_fall", "day", "Time scale of the decline"),
+    PARAMETER(SL_VILLAR_EXTRA_SIGMA, "extra_sigma", "extra_sigma", "uJy",
+              "Scatter beyond the stated errors"),
+    WITH_ERROR(peak_jd, peak_jd_err, "peak_jd", "peak_jd", "JD", "Time of the model's peak"),
+    WITH_ERROR(peak_mag, peak_mag_err, "peak_mag", "peak_mag", "AB mag", "The model at its peak"),
+    {NAMED(n_points, "n_points_ZTF_@", "n_points_@", "", "Points fitted, after merging and cuts")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_villar_fit
+static const sl_field_row villar_fit[] = {
+    {VALUE(reduced_chi2, "", "Chi-square, with extra_sigma, per degree of freedom")},
+    {GROUP(bands[SL_VILLAR_R], "", "", villar_band), .band = "r"},
+    {GROUP(bands[SL_VILLAR_G], "", "", villar_band), .band = "g"},
+    {VALUE(peak_flux, "uJy", "The largest flux fitted")},
+    {VALUE(reference_jd, "JD", "Time of the brightest r point, from which phases count")},
+    {VALUE(g_minus_r, "mag", "The model's colour at its r peak")},
+    {VALUE(g_minus_r_err, "mag", "Its 1-sigma error")},
+    {VALUE(cost, "", "The objective at the fit")},
+    {VALUE(on_bound, "", "A parameter rests on a bound of the search")},
+    {VALUE(negative_flux, "", "Points fainter than the template were fitted as brightenings")},
+    {VALUE(before_peak, "", "The light curve ends before the model peaks")},
+    {VALUE(poor_fit, "", "The model describes the points badly")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_result
+#define SCORE(index, key, text) NAMED(scores[index], key, key, "", text)
+static const sl_field_row classifications[SL_STANDARD_MODELS + 1] = {
+    {SCORE(SL_MODEL_ACAI_H, "acai_h", "ACAI's score, 0 to 1, for a transient in a host galaxy")},
+    {SCORE(SL_MODEL_ACAI_N, "acai_n", "ACAI's score for a transient in a galaxy's nucleus")},
+    {SCORE(SL_MODEL_ACAI_V, "acai_v", "ACAI's score for a variable star")},
+    {SCORE(SL_MODEL_ACAI_O, "acai_o", "ACAI's score for an orphan: a transient with no host")},
+    {SCORE(SL_MODEL_ACAI_B, "acai_b", "ACAI's score for a bogus detection")},
+    {SCORE(SL_MODEL_BTSBOT, "btsbot", "BTSbot's score for a bright extragalactic transient")},
+    {0}};
+
+const sl_field_row sl_result_rows[] = {
+    {VALUE(candid, "", "ZTF's identifier of the alert; too large for a float64")},
+    {VALUE(object_id, "", "Name of the object"), .of_fits = true},
+    {VALUE(jd, "JD", "Time of the exposure")},
+    {VALUE(ra, "deg", "Right ascension, J2000")},
+    {VALUE(dec, "deg", "Declination, J2000")},
+    {VALUE(band, "", "Filter: g, r or i")},
+    {VALUE(mag, "AB mag", "PSF magnitude in the difference image (ZTF's magpsf)")},
+    {VALUE(mag_err, "mag", "Its 1-sigma error (sigmapsf)")},
+    {VALUE(programid, "", "ZTF's observing programme; 1 is public")},
+    {VALUE(drb, "", "ZTF's own real-bogus score; near 1 is real")},
+    {.name = "classifications", .flat = "", .type = SL_FIELD_GROUP, .members = classifications,
+     .takes_extra = true},
+    {GROUP(properties, "properties", "", properties)},
+    {GROUP(fit, "villar_fit", "fit_", villar_fit), .guarded = true, .nan_on_wire = true,
+     .of_fits = true},
+    {VALUE(reasons, "", "Why each missing value is missing"), .of_fits = true},
+    {.name = "warning", .flat = "warning", .unit = "", .type = SL_FIELD_WARNING,
+     .description = "Null, unless the networks were untrained and the scores mean nothing",
+     .offset = offsetof(sl_result, untrained), .size = sizeof(bool)},
+    {0}};
+/* clang-format on */
