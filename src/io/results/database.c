@@ -1,0 +1,104 @@
+#include "io/results/database.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LOCK_PATIENCE_MS = 5000 };
+
+starling_status sl_database_fault(const sl_database *database, starling_error *err)
+{
+    const char *path = database->path;
+    int cause = sqlite3_system_errno(database->db);
+    switch (sqlite3_errcode(database->db) & 0xff) {
+    case SQLITE_NOMEM:
+        return sl_out_of_memory(err);
+    case SQLITE_BUSY:
+        return sl_fail(err, STARLING_IO_ERROR, "%s: the database is locked by another program",
+                       path);
+    case SQLITE_NOTADB:
+        return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling result file", path);
+    case SQLITE_READONLY:
+        return sl_fail(err, STARLING_IO_ERROR, "%s: the file or its folder is read-only", path);
+    case SQLITE_CANTOPEN:
+    case SQLITE_IOERR:
+        if (cause)
+            return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(cause));
+        break;
+    default:
+        break;
+    }
+    return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, sqlite3_errmsg(database->db));
+}
+
+starling_status sl_database_run(const sl_database *database, const char *sql, starling_error *err)
+{
+    if (sqlite3_exec(database->db, sql, NULL, NULL, NULL) != SQLITE_OK)
+        return sl_database_fault(database, err);
+    return STARLING_OK;
+}
+
+starling_status sl_database_prepare(const sl_database *database, const char *sql,
+                                    sqlite3_stmt **statement, starling_error *err)
+{
+    if (sqlite3_prepare_v2(database->db, sql, -1, statement, NULL) != SQLITE_OK)
+        return sl_database_fault(database, err);
+    return STARLING_OK;
+}
+
+starling_status sl_database_integer(const sl_database *database, const char *sql, int64_t *value,
+                                    starling_error *err)
+{
+    sqlite3_stmt *query;
+    SL_TRY(sl_database_prepare(database, sql, &query, err));
+    starling_status status =
+        sqlite3_step(query) == SQLITE_ROW ? STARLING_OK : sl_database_fault(database, err);
+    *value = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    return status;
+}
+
+starling_status sl_database_has_table(const sl_database *database, const char *table, bool *found,
+                                      starling_error *err)
+{
+    char sql[128];
+    int64_t count = 0;
+    sqlite3_snprintf(sizeof sql, sql,
+                     "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name = %Q", table);
+    starling_status status = sl_database_integer(database, sql, &count, err);
+    *found = count > 0;
+    return status;
+}
+
+static starling_status check_identity(const sl_database *database, starling_error *err)
+{
+    int64_t pages, application, version;
+    SL_TRY(sl_database_integer(database, "PRAGMA page_count", &pages, err));
+    SL_TRY(sl_database_integer(database, "PRAGMA application_id", &application, err));
+    SL_TRY(sl_database_integer(database, "PRAGMA user_version", &version, err));
+    if (pages > 0 && application != SL_RESULTS_APPLICATION_ID)
+        return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling result file", database->path);
+    if (version > SL_RESULTS_FORMAT_VERSION)
+        return sl_fail(err, STARLING_BAD_INPUT,
+                       "%s has result format version %" PRId64 ", from a newer starling; this one "
+                       "knows version %d",
+                       database->path, version, SL_RESULTS_FORMAT_VERSION);
+    return STARLING_OK;
+}
+
+starling_status sl_database_open(sl_database *database, const char *path, bool writable,
+                                 starling_error *err)
+{
+    *database = (sl_database){.path = path};
+    /* To SQLite, "file:x" and ":memory:" are not the files of those names. */
+    char *plain = sqlite3_mprintf("%s%s", path[0] == '/' ? "" : "./", path);
+    if (!plain)
+        return sl_out_of_memory(err);
+    /* A reader that may write can also tidy away the log of a run that was killed. */
+    int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0);
+    int code = sqlite3_open_v2(plain, &database->db, flags, NULL);
+    sqlite3_free(plain);
+    if (code != SQLITE_OK)
+        return sl_database_fault(database, err);
+    sqlite3_busy_timeout(database->db, LOCK_PATIENCE_MS);
+    return check_identity(database, err);
+}

@@ -1,0 +1,35 @@
+/* Opening a SQLite result file, and putting its faults into words. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "base/error.h"
+
+enum {
+    SL_RESULTS_APPLICATION_ID = 0x53544c47, /* "STLG" */
+    SL_RESULTS_FORMAT_VERSION = 1
+};
+
+typedef struct {
+    sqlite3 *db;
+    const char *path; /* borrowed */
+} sl_database;
+
+/* Refuses, without changing it, a file that is not starling's or is of a newer format. An empty
+ * file passes. The caller closes `database->db`, also after a failure. */
+starling_status sl_database_open(sl_database *database, const char *path, bool writable,
+                                 starling_error *err);
+
+/* Describes the connection's last fault. */
+starling_status sl_database_fault(const sl_database *database, starling_error *err);
+
+starling_status sl_database_run(const sl_database *database, const char *sql, starling_error *err);
+starling_status sl_database_prepare(const sl_database *database, const char *sql,
+                                    sqlite3_stmt **statement, starling_error *err);
+
+/* The first column of the first row of a query. */
+starling_status sl_database_integer(const sl_database *database, const char *sql, int64_t *value,
+                                    starling_error *err);
+
+starling_status sl_database_has_table(const sl_database *database, const char *table, bool *found,
+                                      starling_error *err);
