@@ -14,9 +14,12 @@ static starling_status format_of(const char *path, sl_format *format, starling_e
         const char *extension;
         sl_format format;
     } known[] = {
-        {"", SL_FORMAT_SQLITE},          {".sqlite", SL_FORMAT_SQLITE},
-        {".sqlite3", SL_FORMAT_SQLITE},  {".db", SL_FORMAT_SQLITE},
-        {".csv", SL_FORMAT_CSV},         {".jsonl", SL_FORMAT_JSON_LINES},
+        {"", SL_FORMAT_SQLITE},
+        {".sqlite", SL_FORMAT_SQLITE},
+        {".sqlite3", SL_FORMAT_SQLITE},
+        {".db", SL_FORMAT_SQLITE},
+        {".csv", SL_FORMAT_CSV},
+        {".jsonl", SL_FORMAT_JSON_LINES},
         {".ndjson", SL_FORMAT_JSON_LINES},
     };
     const char *dot = strrchr(path, '.');

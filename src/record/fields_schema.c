@@ -79,7 +79,8 @@ static bool add_extra_scores(expansion *state, const scope *group)
             .unit = "",
             .description = "The score of a network given with --model",
             .type = SL_FIELD_FLOAT,
-            .offset = offsetof(sl_result, scores) + sizeof(float) * (size_t)(SL_STANDARD_MODELS + i),
+            .offset =
+                offsetof(sl_result, scores) + sizeof(float) * (size_t)(SL_STANDARD_MODELS + i),
             .size = sizeof(float),
         };
         scope score = enter(group, &row);

@@ -7,7 +7,8 @@ typedef struct sl_field_row sl_field_row;
 
 /* A list of rows ends with one that has no `name`. */
 struct sl_field_row {
-    const char *name; /* "@" stands for the band; a group named "" lends its members to its parent */
+    const char
+        *name; /* "@" stands for the band; a group named "" lends its members to its parent */
     const char *flat; /* a group's is the prefix of its members'; NULL: no column */
     const char *unit, *description;
     sl_field_type type;

@@ -63,7 +63,8 @@ starling_status sl_database_has_table(const sl_database *database, const char *t
     char sql[128];
     int64_t count = 0;
     sqlite3_snprintf(sizeof sql, sql,
-                     "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name = %Q", table);
+                     "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name = %Q",
+                     table);
     starling_status status = sl_database_integer(database, sql, &count, err);
     *found = count > 0;
     return status;
