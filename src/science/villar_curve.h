@@ -5,6 +5,9 @@
 #include "record/reasons.h"
 #include "record/villar_fit.h"
 
+/* Points of one band lie 0.04 d apart or more, within 150 d, so no curve is ever cut short. */
+enum { SL_VILLAR_MAX_BAND_POINTS = 3751 };
+
 typedef struct {
     double jd;
     double flux, flux_err; /* microjansky */

@@ -1,0 +1,170 @@
+/* The local search: Levenberg-Marquardt steps that respect the bounds and the shape constraints.
+ *
+ * Each limit that a step would cross becomes a stiff spring in the linear system, and the step is
+ * solved again. A spring that still pushes back holds for the next solve; one that pulls is let go.
+ * That is an active-set method without branches, so every lane runs the same instructions. */
+#pragma once
+
+#include "science/villar_curvature.h"
+
+#ifndef TUNE
+#define TUNE(name, value) (value)
+#endif
+
+/* A shape constraint, linearised: step[capped] + by[0] step[others[0]] + by[1] step[others[1]],
+ * in one band's values, may not exceed `room`. */
+typedef struct {
+    lane by[2], room;
+} villar_wall;
+
+enum { VILLAR_BETA_WALL, VILLAR_FALL_WALL, VILLAR_WALL_KINDS };
+
+/* Which limits have a spring: a bit for each lower bound, upper bound and wall. */
+#define VILLAR_AT_LOW(dimension) (1U << (dimension))
+#define VILLAR_AT_HIGH(dimension) (1U << (SL_VILLAR_DIMENSIONS + (dimension)))
+#define VILLAR_AT_WALL(band, kind) (1U << (2 * SL_VILLAR_DIMENSIONS + 2 * (band) + (kind)))
+
+typedef struct {
+    villar_slopes slopes[SL_VILLAR_BANDS];
+    villar_wall walls[SL_VILLAR_BANDS][VILLAR_WALL_KINDS];
+} villar_surroundings;
+
+LANE_INLINE void villar_walls_of(const villar_position *x, int band, villar_wall walls[VILLAR_WALL_KINDS])
+{
+    villar_shape shape = villar_shape_of(x, band);
+    lane ceiling = villar_beta_ceiling(&shape);
+    walls[VILLAR_BETA_WALL].by[0] = LANE_LN10 * ceiling * ceiling * shape.gamma;
+    walls[VILLAR_BETA_WALL].by[1] = LANE_LN10 * ceiling * ceiling * shape.tau_fall;
+    walls[VILLAR_BETA_WALL].room = ceiling - shape.beta;
+
+    lane growth = villar_rise_growth(&shape);
+    lane steepness = lane_divide(shape.gamma * shape.rise_rate * growth, 1.0F + growth);
+    walls[VILLAR_FALL_WALL].by[0] = -steepness;
+    walls[VILLAR_FALL_WALL].by[1] = steepness - 1.0F;
+    walls[VILLAR_FALL_WALL].room = villar_log_fall_ceiling(x, band) - villar_value(x, band, SL_VILLAR_TAU_FALL);
+}
+
+/* A wall's normal has three terms for r, and the same three again among the offsets for g. */
+LANE_INLINE int villar_wall_terms(int band) { return 3 * (band + 1); }
+
+LANE_INLINE int villar_wall_dimension(int kind, int term)
+{
+    int first = kind == VILLAR_BETA_WALL ? SL_VILLAR_BETA : SL_VILLAR_TAU_FALL;
+    int last = kind == VILLAR_BETA_WALL ? SL_VILLAR_TAU_FALL : SL_VILLAR_TAU_RISE;
+    return term / 3 * SL_VILLAR_OFFSET + (term % 3 == 0 ? first : term % 3 == 1 ? (int)SL_VILLAR_GAMMA : last);
+}
+
+LANE_INLINE lane villar_wall_normal(const villar_wall *wall, int term)
+{
+    return term % 3 == 0 ? lane_of(1) : wall->by[term % 3 - 1];
+}
+
+LANE_INLINE void villar_add_wall_spring(villar_system *system, const villar_wall *wall, int band, int kind, lane stiffness)
+{
+    LANE_UNROLL
+    for (int a = 0; a < villar_wall_terms(band); a++) {
+        int row = villar_wall_dimension(kind, a);
+        lane force = stiffness * villar_wall_normal(wall, a);
+        system->downhill[row] += force * wall->room;
+        LANE_UNROLL
+        for (int b = 0; b <= a; b++) {
+            int column = villar_wall_dimension(kind, b);
+            system->matrix[VILLAR_AT(SL_MAX(row, column), SL_MIN(row, column))] += force * villar_wall_normal(wall, b);
+        }
+    }
+}
+
+LANE_INLINE void villar_add_springs(villar_system *system, const villar_surroundings *here, const villar_position *x, lane damping, lane_bits springs)
+{
+    /* Relative to the curvature that the spring works against. A wall's spring couples dimensions,
+     * so a stiffer one would cost the factorisation digits. */
+    const float bound_stiffness = TUNE(KB, 1e3F), wall_stiffness = TUNE(KW, 1e2F);
+    lane diagonal[SL_VILLAR_DIMENSIONS];
+    LANE_UNROLL
+    for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
+        diagonal[d] = system->matrix[VILLAR_AT(d, d)];
+        diagonal[d] += damping * (villar_prior_precision(d) + TUNE(MQ, 0.01F) * diagonal[d]);
+        sl_villar_range range = sl_villar_prior(d);
+        lane stiffness = lane_select((springs & (VILLAR_AT_LOW(d) | VILLAR_AT_HIGH(d))) != 0, bound_stiffness * diagonal[d], lane_of(0));
+        lane bound = lane_select((springs & VILLAR_AT_LOW(d)) != 0, lane_of(range.low), lane_of(range.high));
+        system->matrix[VILLAR_AT(d, d)] = diagonal[d] + stiffness;
+        system->downhill[d] += stiffness * (bound - x->at[d]);
+    }
+    LANE_UNROLL
+    for (int band = 0; band < SL_VILLAR_BANDS; band++) {
+        LANE_UNROLL
+        for (int kind = 0; kind < VILLAR_WALL_KINDS; kind++) {
+            lane stiffness = wall_stiffness * diagonal[villar_wall_dimension(kind, 3 * band)];
+            villar_add_wall_spring(system, &here->walls[band][kind], band, kind, lane_select((springs & VILLAR_AT_WALL(band, kind)) != 0, stiffness, lane_of(0)));
+        }
+    }
+}
+
+LANE_INLINE lane_bits villar_limits_crossed(const villar_surroundings *here, const villar_position *x, const lane step[SL_VILLAR_DIMENSIONS])
+{
+    lane_bits crossed = {0};
+    LANE_UNROLL
+    for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
+        crossed |= lane_flag(step[d] < sl_villar_prior(d).low - x->at[d], VILLAR_AT_LOW(d)) |
+                   lane_flag(step[d] > sl_villar_prior(d).high - x->at[d], VILLAR_AT_HIGH(d));
+    LANE_UNROLL
+    for (int band = 0; band < SL_VILLAR_BANDS; band++) {
+        LANE_UNROLL
+        for (int kind = 0; kind < VILLAR_WALL_KINDS; kind++) {
+            const villar_wall *wall = &here->walls[band][kind];
+            lane approach = lane_of(0);
+            LANE_UNROLL
+            for (int term = 0; term < villar_wall_terms(band); term++)
+                approach += villar_wall_normal(wall, term) * step[villar_wall_dimension(kind, term)];
+            crossed |= lane_flag(approach > wall->room, VILLAR_AT_WALL(band, kind));
+        }
+    }
+    return crossed;
+}
+
+/* The damped step from x; updates `springs`. */
+LANE_FUNCTION villar_position villar_step(const villar_surroundings *here, const villar_position *x, lane damping, lane_bits *springs)
+{
+    const int max_solves = TUNE(NS, 3);
+    villar_position step;
+    for (int solves = 1;; solves++) {
+        villar_system system;
+        villar_system_of(here->slopes, x, &system);
+        villar_add_springs(&system, here, x, damping, *springs);
+        villar_factor(&system);
+        memcpy(step.at, system.downhill, sizeof step.at);
+        villar_solve_lower(&system, step.at);
+        villar_solve_upper(&system, step.at);
+
+        lane_bits before = *springs;
+        *springs = villar_limits_crossed(here, x, step.at);
+        if (solves == max_solves || !lane_any(*springs != before))
+            return step;
+    }
+}
+
+/* Lowers the cost of an allowed candidate, for at most `max_steps` steps. */
+LANE_FUNCTION void villar_polish(const villar_problem *problem, villar_candidate *best, int max_steps)
+{
+    lane damping = lane_of(TUNE(D0, 1.0F)), idle_steps = lane_of(0);
+    lane_bits springs = {0};
+    for (int steps = 0; steps < max_steps && lane_any(idle_steps < TUNE(IDLE, 4.0F)); steps++) {
+        villar_surroundings here;
+        LANE_UNROLL
+        for (int band = 0; band < SL_VILLAR_BANDS; band++) {
+            here.slopes[band] = villar_band_slopes(problem, &best->x, band);
+            villar_walls_of(&best->x, band, here.walls[band]);
+        }
+        villar_position trial = villar_step(&here, &best->x, damping, &springs);
+        LANE_UNROLL
+        for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
+            trial.at[d] += best->x.at[d];
+        villar_make_allowed(&trial);
+
+        lane cost = villar_cost(problem, &trial), gain = best->cost - cost;
+        villar_keep_if_better(best, &trial, cost);
+        damping *= lane_select(gain > 0.0F, lane_of(TUNE(DN, 0.4F)), lane_of(TUNE(UP, 5.0F)));
+        damping = lane_clamp(damping, TUNE(DMIN, 1e-2F), 1e8F);
+        idle_steps = lane_select(gain > TUNE(TOL, 1e-3F), lane_of(0), idle_steps + 1.0F);
+    }
+}
