@@ -46,6 +46,7 @@ sources_in(library_sources base record decode science model backend engine pacer
 if(STARLING_CUDA)
   list(FILTER library_sources EXCLUDE REGEX "/cuda/absent\\.c$")
 endif()
+set_source_files_properties(src/backend/cpu/villar_avx2.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 add_library(starling_core STATIC ${library_sources} ${cuda_objects})
 target_link_libraries(starling_core PUBLIC library_dependencies ${cuda_libraries})
 

@@ -27,7 +27,8 @@ typedef struct {
 
 LANE_INLINE lane villar_value(const villar_position *x, int band, int parameter)
 {
-    return band == SL_VILLAR_R ? x->at[parameter] : x->at[parameter] + x->at[SL_VILLAR_OFFSET + parameter];
+    return band == SL_VILLAR_R ? x->at[parameter]
+                               : x->at[parameter] + x->at[SL_VILLAR_OFFSET + parameter];
 }
 
 LANE_INLINE villar_shape villar_shape_of(const villar_position *x, int band)
@@ -53,13 +54,15 @@ LANE_INLINE lane villar_beta_ceiling(const villar_shape *shape)
 
 LANE_INLINE lane villar_rise_growth(const villar_shape *shape)
 {
-    return lane_exp2(lane_min(shape->gamma * shape->rise_rate * LANE_LOG2_E, lane_of(VILLAR_MAX_OCTAVES)));
+    return lane_exp2(
+        lane_min(shape->gamma * shape->rise_rate * LANE_LOG2_E, lane_of(VILLAR_MAX_OCTAVES)));
 }
 
 LANE_INLINE lane villar_log_fall_ceiling(const villar_position *x, int band)
 {
     villar_shape shape = villar_shape_of(x, band);
-    return villar_value(x, band, SL_VILLAR_TAU_RISE) + LANE_LOG10_2 * lane_log2(1.0F + villar_rise_growth(&shape));
+    return villar_value(x, band, SL_VILLAR_TAU_RISE) +
+           LANE_LOG10_2 * lane_log2(1.0F + villar_rise_growth(&shape));
 }
 
 /* Lowers a parameter to each band's ceiling. Where g's offset has no room left, r gives way. No
@@ -67,7 +70,8 @@ LANE_INLINE lane villar_log_fall_ceiling(const villar_position *x, int band)
 LANE_INLINE void villar_lower(villar_position *x, int parameter, lane r_ceiling, lane g_ceiling)
 {
     int offset = SL_VILLAR_OFFSET + parameter;
-    x->at[parameter] = lane_min(x->at[parameter], lane_min(r_ceiling, g_ceiling - sl_villar_prior(offset).low));
+    x->at[parameter] =
+        lane_min(x->at[parameter], lane_min(r_ceiling, g_ceiling - sl_villar_prior(offset).low));
     x->at[offset] = lane_min(x->at[offset], g_ceiling - x->at[parameter]);
 }
 
@@ -77,7 +81,8 @@ LANE_INLINE void villar_make_allowed(villar_position *x)
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
         x->at[d] = lane_clamp(x->at[d], sl_villar_prior(d).low, sl_villar_prior(d).high);
-    villar_lower(x, SL_VILLAR_TAU_FALL, villar_log_fall_ceiling(x, SL_VILLAR_R), villar_log_fall_ceiling(x, SL_VILLAR_G));
+    villar_lower(x, SL_VILLAR_TAU_FALL, villar_log_fall_ceiling(x, SL_VILLAR_R),
+                 villar_log_fall_ceiling(x, SL_VILLAR_G));
     villar_shape r = villar_shape_of(x, SL_VILLAR_R), g = villar_shape_of(x, SL_VILLAR_G);
     villar_lower(x, SL_VILLAR_BETA, villar_beta_ceiling(&r), villar_beta_ceiling(&g));
 }
@@ -95,8 +100,10 @@ LANE_INLINE villar_terms villar_terms_at(const villar_shape *shape, float phase)
     terms.on_plateau = lane_min(terms.t, shape->gamma);
     terms.in_decay = terms.t - terms.on_plateau;
     terms.plateau = 1.0F - shape->beta * terms.on_plateau;
-    terms.decay = lane_exp2(lane_max(terms.in_decay * (shape->fall_rate * -LANE_LOG2_E), lane_of(-VILLAR_MAX_OCTAVES)));
-    terms.before_rise = lane_exp2(lane_clamp(terms.t * (shape->rise_rate * -LANE_LOG2_E), -VILLAR_MAX_OCTAVES, VILLAR_MAX_OCTAVES));
+    terms.decay = lane_exp2(
+        lane_max(terms.in_decay * (shape->fall_rate * -LANE_LOG2_E), lane_of(-VILLAR_MAX_OCTAVES)));
+    terms.before_rise = lane_exp2(lane_clamp(terms.t * (shape->rise_rate * -LANE_LOG2_E),
+                                             -VILLAR_MAX_OCTAVES, VILLAR_MAX_OCTAVES));
     return terms;
 }
 
@@ -124,7 +131,8 @@ LANE_INLINE float villar_band_weight(const villar_problem *problem, int band)
 }
 
 /* This team member's share of a band's chi-square; adds its share of the sum of log2(variance). */
-LANE_INLINE lane villar_band_chi2(const villar_problem *problem, const villar_position *x, int band, lane *log_variance)
+LANE_INLINE lane villar_band_chi2(const villar_problem *problem, const villar_position *x, int band,
+                                  lane *log_variance)
 {
     villar_shape shape = villar_shape_of(x, band);
     const sl_villar_point *points = villar_band_points(problem, band);
@@ -156,7 +164,8 @@ LANE_FUNCTION lane villar_cost(const villar_problem *problem, const villar_posit
     lane sum = lane_of(0), log_variance = lane_of(0);
     LANE_UNROLL
     for (int band = 0; band < SL_VILLAR_BANDS; band++)
-        sum += villar_band_weight(problem, band) * villar_band_chi2(problem, x, band, &log_variance);
+        sum +=
+            villar_band_weight(problem, band) * villar_band_chi2(problem, x, band, &log_variance);
     sum += LANE_LN2 * log_variance;
     lane_team_sum(problem->team, &sum, 1);
     LANE_UNROLL

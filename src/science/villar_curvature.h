@@ -19,7 +19,8 @@ typedef struct {
 } villar_slopes;
 
 /* Returns the model, and its derivatives by natural logarithms, beta and t_0. */
-LANE_INLINE lane villar_model_slopes(const villar_shape *shape, float phase, lane by[VILLAR_MODEL_PARAMETERS])
+LANE_INLINE lane villar_model_slopes(const villar_shape *shape, float phase,
+                                     lane by[VILLAR_MODEL_PARAMETERS])
 {
     villar_terms terms = villar_terms_at(shape, phase);
     lane risen = lane_inverse(1.0F + terms.before_rise);
@@ -41,11 +42,20 @@ LANE_INLINE float villar_log_scale(int parameter)
     return sl_villar_is_logged(parameter) ? LANE_LN10 : 1.0F;
 }
 
-LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem, const villar_position *x, int band)
+LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
+                                               const villar_position *x, int band)
 {
     /* With q = extra_sigma^2 / variance and z a point's chi-square, the last five sum z, q, q^2,
      * q z and q^2 z. */
-    enum { CURVATURE = VILLAR_MODEL_PARAMETERS, Z = CURVATURE + VILLAR_TRIANGLE(VILLAR_MODEL_PARAMETERS), Q, QQ, QZ, QQZ, SUMS };
+    enum {
+        CURVATURE = VILLAR_MODEL_PARAMETERS,
+        Z = CURVATURE + VILLAR_TRIANGLE(VILLAR_MODEL_PARAMETERS),
+        Q,
+        QQ,
+        QZ,
+        QQZ,
+        SUMS
+    };
     lane sums[SUMS];
     memset(sums, 0, sizeof sums);
 
@@ -80,7 +90,9 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem, co
         slopes.gradient[row] = weight * villar_log_scale(row) * sums[row];
         LANE_UNROLL
         for (int column = 0; column <= row; column++)
-            slopes.curvature[VILLAR_AT(row, column)] = weight * villar_log_scale(row) * villar_log_scale(column) * sums[CURVATURE + VILLAR_AT(row, column)];
+            slopes.curvature[VILLAR_AT(row, column)] = weight * villar_log_scale(row) *
+                                                       villar_log_scale(column) *
+                                                       sums[CURVATURE + VILLAR_AT(row, column)];
     }
     /* extra_sigma has its exact second derivative, unless that is under the Gauss-Newton one. */
     float with_log = problem->likelihood ? 1.0F : 0.0F;
@@ -95,7 +107,8 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem, co
  * zeros cost nothing. */
 LANE_INLINE bool villar_coupled(int a, int b)
 {
-    return (a % SL_VILLAR_OFFSET == SL_VILLAR_EXTRA_SIGMA) == (b % SL_VILLAR_OFFSET == SL_VILLAR_EXTRA_SIGMA);
+    return (a % SL_VILLAR_OFFSET == SL_VILLAR_EXTRA_SIGMA) ==
+           (b % SL_VILLAR_OFFSET == SL_VILLAR_EXTRA_SIGMA);
 }
 
 /* The quadratic model of the whole cost about a position. */
@@ -106,10 +119,12 @@ typedef struct {
 
 LANE_INLINE lane villar_band_curvature(const villar_slopes *slopes, int a, int b)
 {
-    return a == SL_VILLAR_EXTRA_SIGMA ? slopes->sigma_curvature : slopes->curvature[VILLAR_AT(SL_MAX(a, b), SL_MIN(a, b))];
+    return a == SL_VILLAR_EXTRA_SIGMA ? slopes->sigma_curvature
+                                      : slopes->curvature[VILLAR_AT(SL_MAX(a, b), SL_MIN(a, b))];
 }
 
-LANE_INLINE void villar_system_of(const villar_slopes slopes[SL_VILLAR_BANDS], const villar_position *x, villar_system *system)
+LANE_INLINE void villar_system_of(const villar_slopes slopes[SL_VILLAR_BANDS],
+                                  const villar_position *x, villar_system *system)
 {
     const villar_slopes *r = &slopes[SL_VILLAR_R], *g = &slopes[SL_VILLAR_G];
     LANE_UNROLL
@@ -121,10 +136,13 @@ LANE_INLINE void villar_system_of(const villar_slopes slopes[SL_VILLAR_BANDS], c
             if (!villar_coupled(row, column))
                 continue;
             lane entry = villar_band_curvature(g, p, column % SL_VILLAR_OFFSET);
-            system->matrix[VILLAR_AT(row, column)] = moves_r ? entry + villar_band_curvature(r, p, column) : entry;
+            system->matrix[VILLAR_AT(row, column)] =
+                moves_r ? entry + villar_band_curvature(r, p, column) : entry;
         }
         system->matrix[VILLAR_AT(row, row)] += villar_prior_precision(row);
-        system->downhill[row] = (sl_villar_prior(row).mean - x->at[row]) * villar_prior_precision(row) - (moves_r ? g->gradient[p] + r->gradient[p] : g->gradient[p]);
+        system->downhill[row] =
+            (sl_villar_prior(row).mean - x->at[row]) * villar_prior_precision(row) -
+            (moves_r ? g->gradient[p] + r->gradient[p] : g->gradient[p]);
     }
 }
 
@@ -144,7 +162,9 @@ LANE_INLINE void villar_factor(villar_system *system)
             for (int k = 0; k < column; k++)
                 if (villar_coupled(row, k))
                     rest -= m[VILLAR_AT(row, k)] * m[VILLAR_AT(column, k)];
-            m[VILLAR_AT(row, column)] = column < row ? rest * m[VILLAR_AT(column, column)] : lane_rsqrt(lane_max(rest, lane_of(villar_prior_precision(row))));
+            m[VILLAR_AT(row, column)] =
+                column < row ? rest * m[VILLAR_AT(column, column)]
+                             : lane_rsqrt(lane_max(rest, lane_of(villar_prior_precision(row))));
         }
     }
 }

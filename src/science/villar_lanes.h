@@ -2,8 +2,8 @@
  *
  * A `lane` holds one number for each of LANE_COUNT independent candidates: eight in a file that
  * defines SL_LANES_AVX2 first, otherwise one, which on a GPU is the thread's own. Operators work on
- * lanes, and between a lane and a float. Comparisons give a `lane_mask`, to be combined with & and |
- * only. Code over lanes never branches on a value. */
+ * lanes, and between a lane and a float. Comparisons give a `lane_mask`, to be combined with & and
+ * | only. Code over lanes never branches on a value. */
 #pragma once
 
 #include <math.h>
@@ -38,10 +38,16 @@ LANE_INLINE lane lane_min(lane a, lane b) { return _mm256_min_ps(a, b); }
 LANE_INLINE lane lane_max(lane a, lane b) { return _mm256_max_ps(a, b); }
 LANE_INLINE lane lane_divide(lane a, lane b) { return a / b; }
 LANE_INLINE lane lane_rsqrt(lane x) { return 1.0F / _mm256_sqrt_ps(x); }
-LANE_INLINE lane lane_select(lane_mask mask, lane yes, lane no) { return _mm256_blendv_ps(no, yes, (lane)mask); }
+LANE_INLINE lane lane_select(lane_mask mask, lane yes, lane no)
+{
+    return _mm256_blendv_ps(no, yes, (lane)mask);
+}
 LANE_INLINE lane_bits lane_flag(lane_mask mask, uint32_t flag) { return (lane_bits)mask & flag; }
 LANE_INLINE bool lane_any(lane_mask mask) { return _mm256_movemask_ps((lane)mask) != 0; }
-LANE_INLINE lane_bits lane_numbers(uint32_t first) { return first + (lane_bits){0, 1, 2, 3, 4, 5, 6, 7}; }
+LANE_INLINE lane_bits lane_numbers(uint32_t first)
+{
+    return first + (lane_bits){0, 1, 2, 3, 4, 5, 6, 7};
+}
 LANE_INLINE float lane_get(lane x, int index) { return x[index]; }
 LANE_INLINE void lane_set(lane *x, int index, float value) { (*x)[index] = value; }
 
@@ -50,7 +56,9 @@ LANE_INLINE lane lane_exp2(lane x)
 {
     const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
     lane shifted = x + rounder, f = x - (shifted - rounder);
-    lane power = 1.0F + f * (0.693147f + f * (0.24022242F + f * (0.05550734F + f * (0.00967151F + f * 0.00132647F))));
+    lane power =
+        1.0F + f * (0.693147f +
+                    f * (0.24022242F + f * (0.05550734F + f * (0.00967151F + f * 0.00132647F))));
     return (lane)((lane_bits)power + ((lane_bits)shifted << 23));
 }
 
@@ -67,8 +75,15 @@ LANE_INLINE lane lane_log2(lane x)
 
 #else
 
-#define LANE_FUNCTION SL_PORTABLE
-#define LANE_INLINE SL_PORTABLE
+#ifdef __CUDACC__
+#define LANE_INLINE static __device__ __forceinline__
+#define LANE_FUNCTION LANE_INLINE
+#define LANE_UNROLL _Pragma("unroll")
+#else
+#define LANE_INLINE static inline __attribute__((always_inline))
+#define LANE_FUNCTION static inline
+#define LANE_UNROLL _Pragma("GCC unroll 14")
+#endif
 
 enum { LANE_COUNT = 1 };
 typedef float lane;
@@ -89,15 +104,14 @@ LANE_INLINE lane lane_from_bits(lane_bits bits)
 
 #ifdef __CUDACC__
 
-#define LANE_UNROLL _Pragma("unroll")
 #define WHOLE_WARP 0xffffffffU
 
 /* One special-function instruction each, good to about 2 units in the last place. */
-#define LANE_SPECIAL(name, instruction) \
-    LANE_INLINE lane name(lane x) \
-    { \
-        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x)); \
-        return x; \
+#define LANE_SPECIAL(name, instruction)                                                            \
+    LANE_INLINE lane name(lane x)                                                                  \
+    {                                                                                              \
+        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x));                                      \
+        return x;                                                                                  \
     }
 LANE_SPECIAL(lane_exp2, "ex2")
 LANE_SPECIAL(lane_log2, "lg2")
@@ -111,8 +125,6 @@ LANE_INLINE bool lane_any(lane_mask mask) { return __any_sync(WHOLE_WARP, mask);
 
 #else
 
-#define LANE_UNROLL _Pragma("GCC unroll 14")
-
 LANE_INLINE lane lane_exp2(lane x) { return exp2f(x); }
 LANE_INLINE lane lane_log2(lane x) { return log2f(x); }
 LANE_INLINE lane lane_rsqrt(lane x) { return 1 / sqrtf(x); }
@@ -120,8 +132,16 @@ LANE_INLINE lane lane_min(lane a, lane b) { return a < b ? a : b; }
 LANE_INLINE lane lane_max(lane a, lane b) { return a > b ? a : b; }
 LANE_INLINE lane lane_divide(lane a, lane b) { return a / b; }
 LANE_INLINE bool lane_any(lane_mask mask) { return mask; }
-LANE_INLINE float lane_get(lane x, int index) { (void)index; return x; }
-LANE_INLINE void lane_set(lane *x, int index, float value) { (void)index; *x = value; }
+LANE_INLINE float lane_get(lane x, int index)
+{
+    (void)index;
+    return x;
+}
+LANE_INLINE void lane_set(lane *x, int index, float value)
+{
+    (void)index;
+    *x = value;
+}
 
 #endif
 #endif

@@ -29,7 +29,8 @@ typedef struct {
     villar_wall walls[SL_VILLAR_BANDS][VILLAR_WALL_KINDS];
 } villar_surroundings;
 
-LANE_INLINE void villar_walls_of(const villar_position *x, int band, villar_wall walls[VILLAR_WALL_KINDS])
+LANE_INLINE void villar_walls_of(const villar_position *x, int band,
+                                 villar_wall walls[VILLAR_WALL_KINDS])
 {
     villar_shape shape = villar_shape_of(x, band);
     lane ceiling = villar_beta_ceiling(&shape);
@@ -41,7 +42,8 @@ LANE_INLINE void villar_walls_of(const villar_position *x, int band, villar_wall
     lane steepness = lane_divide(shape.gamma * shape.rise_rate * growth, 1.0F + growth);
     walls[VILLAR_FALL_WALL].by[0] = -steepness;
     walls[VILLAR_FALL_WALL].by[1] = steepness - 1.0F;
-    walls[VILLAR_FALL_WALL].room = villar_log_fall_ceiling(x, band) - villar_value(x, band, SL_VILLAR_TAU_FALL);
+    walls[VILLAR_FALL_WALL].room =
+        villar_log_fall_ceiling(x, band) - villar_value(x, band, SL_VILLAR_TAU_FALL);
 }
 
 /* A wall's normal has three terms for r, and the same three again among the offsets for g. */
@@ -51,7 +53,9 @@ LANE_INLINE int villar_wall_dimension(int kind, int term)
 {
     int first = kind == VILLAR_BETA_WALL ? SL_VILLAR_BETA : SL_VILLAR_TAU_FALL;
     int last = kind == VILLAR_BETA_WALL ? SL_VILLAR_TAU_FALL : SL_VILLAR_TAU_RISE;
-    return term / 3 * SL_VILLAR_OFFSET + (term % 3 == 0 ? first : term % 3 == 1 ? (int)SL_VILLAR_GAMMA : last);
+    return term / 3 * SL_VILLAR_OFFSET + (term % 3 == 0   ? first
+                                          : term % 3 == 1 ? (int)SL_VILLAR_GAMMA
+                                                          : last);
 }
 
 LANE_INLINE lane villar_wall_normal(const villar_wall *wall, int term)
@@ -59,7 +63,8 @@ LANE_INLINE lane villar_wall_normal(const villar_wall *wall, int term)
     return term % 3 == 0 ? lane_of(1) : wall->by[term % 3 - 1];
 }
 
-LANE_INLINE void villar_add_wall_spring(villar_system *system, const villar_wall *wall, int band, int kind, lane stiffness)
+LANE_INLINE void villar_add_wall_spring(villar_system *system, const villar_wall *wall, int band,
+                                        int kind, lane stiffness)
 {
     LANE_UNROLL
     for (int a = 0; a < villar_wall_terms(band); a++) {
@@ -69,12 +74,14 @@ LANE_INLINE void villar_add_wall_spring(villar_system *system, const villar_wall
         LANE_UNROLL
         for (int b = 0; b <= a; b++) {
             int column = villar_wall_dimension(kind, b);
-            system->matrix[VILLAR_AT(SL_MAX(row, column), SL_MIN(row, column))] += force * villar_wall_normal(wall, b);
+            system->matrix[VILLAR_AT(SL_MAX(row, column), SL_MIN(row, column))] +=
+                force * villar_wall_normal(wall, b);
         }
     }
 }
 
-LANE_INLINE void villar_add_springs(villar_system *system, const villar_surroundings *here, const villar_position *x, lane damping, lane_bits springs)
+LANE_INLINE void villar_add_springs(villar_system *system, const villar_surroundings *here,
+                                    const villar_position *x, lane damping, lane_bits springs)
 {
     /* Relative to the curvature that the spring works against. A wall's spring couples dimensions,
      * so a stiffer one would cost the factorisation digits. */
@@ -85,8 +92,10 @@ LANE_INLINE void villar_add_springs(villar_system *system, const villar_surround
         diagonal[d] = system->matrix[VILLAR_AT(d, d)];
         diagonal[d] += damping * (villar_prior_precision(d) + TUNE(MQ, 0.01F) * diagonal[d]);
         sl_villar_range range = sl_villar_prior(d);
-        lane stiffness = lane_select((springs & (VILLAR_AT_LOW(d) | VILLAR_AT_HIGH(d))) != 0, bound_stiffness * diagonal[d], lane_of(0));
-        lane bound = lane_select((springs & VILLAR_AT_LOW(d)) != 0, lane_of(range.low), lane_of(range.high));
+        lane stiffness = lane_select((springs & (VILLAR_AT_LOW(d) | VILLAR_AT_HIGH(d))) != 0,
+                                     bound_stiffness * diagonal[d], lane_of(0));
+        lane bound =
+            lane_select((springs & VILLAR_AT_LOW(d)) != 0, lane_of(range.low), lane_of(range.high));
         system->matrix[VILLAR_AT(d, d)] = diagonal[d] + stiffness;
         system->downhill[d] += stiffness * (bound - x->at[d]);
     }
@@ -95,12 +104,16 @@ LANE_INLINE void villar_add_springs(villar_system *system, const villar_surround
         LANE_UNROLL
         for (int kind = 0; kind < VILLAR_WALL_KINDS; kind++) {
             lane stiffness = wall_stiffness * diagonal[villar_wall_dimension(kind, 3 * band)];
-            villar_add_wall_spring(system, &here->walls[band][kind], band, kind, lane_select((springs & VILLAR_AT_WALL(band, kind)) != 0, stiffness, lane_of(0)));
+            villar_add_wall_spring(
+                system, &here->walls[band][kind], band, kind,
+                lane_select((springs & VILLAR_AT_WALL(band, kind)) != 0, stiffness, lane_of(0)));
         }
     }
 }
 
-LANE_INLINE lane_bits villar_limits_crossed(const villar_surroundings *here, const villar_position *x, const lane step[SL_VILLAR_DIMENSIONS])
+LANE_INLINE lane_bits villar_limits_crossed(const villar_surroundings *here,
+                                            const villar_position *x,
+                                            const lane step[SL_VILLAR_DIMENSIONS])
 {
     lane_bits crossed = {0};
     LANE_UNROLL
@@ -115,7 +128,8 @@ LANE_INLINE lane_bits villar_limits_crossed(const villar_surroundings *here, con
             lane approach = lane_of(0);
             LANE_UNROLL
             for (int term = 0; term < villar_wall_terms(band); term++)
-                approach += villar_wall_normal(wall, term) * step[villar_wall_dimension(kind, term)];
+                approach +=
+                    villar_wall_normal(wall, term) * step[villar_wall_dimension(kind, term)];
             crossed |= lane_flag(approach > wall->room, VILLAR_AT_WALL(band, kind));
         }
     }
@@ -123,7 +137,8 @@ LANE_INLINE lane_bits villar_limits_crossed(const villar_surroundings *here, con
 }
 
 /* The damped step from x; updates `springs`. */
-LANE_FUNCTION villar_position villar_step(const villar_surroundings *here, const villar_position *x, lane damping, lane_bits *springs)
+LANE_FUNCTION villar_position villar_step(const villar_surroundings *here, const villar_position *x,
+                                          lane damping, lane_bits *springs)
 {
     const int max_solves = TUNE(NS, 3);
     villar_position step;
@@ -144,7 +159,8 @@ LANE_FUNCTION villar_position villar_step(const villar_surroundings *here, const
 }
 
 /* Lowers the cost of an allowed candidate, for at most `max_steps` steps. */
-LANE_FUNCTION void villar_polish(const villar_problem *problem, villar_candidate *best, int max_steps)
+LANE_FUNCTION void villar_polish(const villar_problem *problem, villar_candidate *best,
+                                 int max_steps)
 {
     lane damping = lane_of(TUNE(D0, 1.0F)), idle_steps = lane_of(0);
     lane_bits springs = {0};

@@ -1,4 +1,5 @@
-/* From the best position to the stored fit: values, errors, peaks and flags. Needs one-wide lanes. */
+/* From the best position to the stored fit: values, errors, peaks and flags. Needs one-wide lanes.
+ */
 #pragma once
 
 #include "science/villar_curvature.h"
@@ -8,7 +9,7 @@ enum { VILLAR_PEAK_PHASE = 0, VILLAR_PEAK_MAG = 2, VILLAR_COLOUR = 4, VILLAR_PEA
 
 /* The constraints put the maximum no later than the plateau's end. Before it, the slope is zero
  * where u = t / tau_rise solves exp(u) + u = 1 / (beta tau_rise) - 1. */
-SL_PORTABLE float villar_peak_phase(const villar_shape *shape)
+LANE_FUNCTION float villar_peak_phase(const villar_shape *shape)
 {
     if (shape->beta < 1e-9F)
         return shape->t_0 + shape->gamma;
@@ -21,15 +22,17 @@ SL_PORTABLE float villar_peak_phase(const villar_shape *shape)
 }
 
 /* In logarithms, so that it is finite however faint the model is. */
-SL_PORTABLE float villar_magnitude(const villar_shape *shape, float phase)
+LANE_FUNCTION float villar_magnitude(const villar_shape *shape, float phase)
 {
     villar_terms terms = villar_terms_at(shape, phase);
     float rise = terms.t * shape->rise_rate;
-    float log_flux = logf(shape->amplitude * fmaxf(terms.plateau, 1e-6F)) - terms.in_decay * shape->fall_rate + fminf(rise, 0) - log1pf(expf(-fabsf(rise)));
+    float log_flux = logf(shape->amplitude * fmaxf(terms.plateau, 1e-6F)) -
+                     terms.in_decay * shape->fall_rate + fminf(rise, 0) -
+                     log1pf(expf(-fabsf(rise)));
     return -2.5F / LANE_LN10 * log_flux;
 }
 
-SL_PORTABLE void villar_peaks_of(const villar_position *x, float peaks[VILLAR_PEAK_QUANTITIES])
+LANE_FUNCTION void villar_peaks_of(const villar_position *x, float peaks[VILLAR_PEAK_QUANTITIES])
 {
     LANE_UNROLL
     for (int band = 0; band < SL_VILLAR_BANDS; band++) {
@@ -37,17 +40,22 @@ SL_PORTABLE void villar_peaks_of(const villar_position *x, float peaks[VILLAR_PE
         peaks[VILLAR_PEAK_PHASE + band] = villar_peak_phase(&shape);
         peaks[VILLAR_PEAK_MAG + band] = villar_magnitude(&shape, peaks[VILLAR_PEAK_PHASE + band]);
         if (band == SL_VILLAR_G)
-            peaks[VILLAR_COLOUR] = villar_magnitude(&shape, peaks[VILLAR_PEAK_PHASE]) - peaks[VILLAR_PEAK_MAG];
+            peaks[VILLAR_COLOUR] =
+                villar_magnitude(&shape, peaks[VILLAR_PEAK_PHASE]) - peaks[VILLAR_PEAK_MAG];
     }
 }
 
 /* Variances of each band's searched values, then of the peak quantities. */
-enum { VILLAR_PEAK_VARIANCES = SL_VILLAR_DIMENSIONS, VILLAR_VARIANCES = VILLAR_PEAK_VARIANCES + (int)VILLAR_PEAK_QUANTITIES };
+enum {
+    VILLAR_PEAK_VARIANCES = SL_VILLAR_DIMENSIONS,
+    VILLAR_VARIANCES = VILLAR_PEAK_VARIANCES + (int)VILLAR_PEAK_QUANTITIES
+};
 
 /* The columns of L^-T are independent one-sigma moves, and the team shares them out. A peak can
  * jump from the top of the rise to the end of the plateau, so its variance is taken from whole
  * moves either way, not from a derivative. */
-SL_PORTABLE void villar_variances(lane_team team, const villar_system *factored, const villar_position *x, float variances[VILLAR_VARIANCES])
+LANE_FUNCTION void villar_variances(lane_team team, const villar_system *factored,
+                                    const villar_position *x, float variances[VILLAR_VARIANCES])
 {
     memset(variances, 0, VILLAR_VARIANCES * sizeof *variances);
     for (int column = team.rank; column < SL_VILLAR_DIMENSIONS; column += team.size) {
@@ -74,7 +82,7 @@ SL_PORTABLE void villar_variances(lane_team team, const villar_system *factored,
 }
 
 /* BOOM's objective drives extra_sigma to its bound on every curve, so there it is not counted. */
-SL_PORTABLE bool villar_on_bound(const villar_position *x, bool likelihood)
+LANE_FUNCTION bool villar_on_bound(const villar_position *x, bool likelihood)
 {
     const float nearness = 1e-3F; /* of the range */
     bool on_bound = false;
@@ -82,7 +90,8 @@ SL_PORTABLE bool villar_on_bound(const villar_position *x, bool likelihood)
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
         sl_villar_range range = sl_villar_prior(d);
         if (likelihood || d % SL_VILLAR_OFFSET != SL_VILLAR_EXTRA_SIGMA)
-            on_bound |= fminf(x->at[d] - range.low, range.high - x->at[d]) < nearness * (range.high - range.low);
+            on_bound |= fminf(x->at[d] - range.low, range.high - x->at[d]) <
+                        nearness * (range.high - range.low);
     }
     return on_bound;
 }
@@ -90,7 +99,7 @@ SL_PORTABLE bool villar_on_bound(const villar_position *x, bool likelihood)
 /* extra_sigma absorbs any misfit, so chi-square cannot show one. This asks instead whether the
  * scatter about the model, beyond what twice the points' own errors explain, is over a tenth of
  * the peak in either band. */
-SL_PORTABLE bool villar_fits_poorly(const villar_problem *problem, const villar_position *x)
+LANE_FUNCTION bool villar_fits_poorly(const villar_problem *problem, const villar_position *x)
 {
     const float tolerated_scatter = 0.1F;
     bool poor = false;
@@ -108,7 +117,8 @@ SL_PORTABLE bool villar_fits_poorly(const villar_problem *problem, const villar_
 
 /* The whole team calls this, and its first member writes `fit`. `curve` gives the scale and flags;
  * its points are not read. */
-SL_PORTABLE void villar_report(const villar_problem *problem, const villar_candidate *best, const sl_villar_curve *curve, sl_villar_fit *fit)
+LANE_FUNCTION void villar_report(const villar_problem *problem, const villar_candidate *best,
+                                 const sl_villar_curve *curve, sl_villar_fit *fit)
 {
     const villar_position *x = &best->x;
     villar_slopes slopes[SL_VILLAR_BANDS];
@@ -134,7 +144,8 @@ SL_PORTABLE void villar_report(const villar_problem *problem, const villar_candi
         sl_villar_band *out = &fit->bands[band];
         LANE_UNROLL
         for (int p = 0; p < SL_VILLAR_PARAMETERS; p++) {
-            double value = villar_value(x, band, p), error = sqrtf(variances[band * SL_VILLAR_OFFSET + p]);
+            double value = villar_value(x, band, p),
+                   error = sqrtf(variances[band * SL_VILLAR_OFFSET + p]);
             if (sl_villar_is_logged(p)) {
                 value = exp(M_LN10 * value) * (sl_villar_is_flux(p) ? curve->peak_flux : 1);
                 error *= M_LN10 * value;
@@ -149,9 +160,11 @@ SL_PORTABLE void villar_report(const villar_problem *problem, const villar_candi
         out->n_points = problem->counts[band];
         last_phase = fmaxf(last_phase, villar_band_points(problem, band)[out->n_points - 1].phase);
     }
-    int freedom = problem->counts[SL_VILLAR_R] + problem->counts[SL_VILLAR_G] - SL_VILLAR_DIMENSIONS;
+    int freedom =
+        problem->counts[SL_VILLAR_R] + problem->counts[SL_VILLAR_G] - SL_VILLAR_DIMENSIONS;
     fit->present = true;
-    fit->reduced_chi2 = (double)(slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2) / SL_MAX(freedom, 1);
+    fit->reduced_chi2 =
+        (double)(slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2) / SL_MAX(freedom, 1);
     fit->cost = best->cost;
     fit->peak_flux = curve->peak_flux;
     fit->reference_jd = curve->reference_jd;
@@ -159,7 +172,8 @@ SL_PORTABLE void villar_report(const villar_problem *problem, const villar_candi
     fit->g_minus_r_err = sqrtf(peak_variances[VILLAR_COLOUR]);
     fit->on_bound = villar_on_bound(x, problem->likelihood);
     fit->negative_flux = curve->negative_flux;
-    /* No decline has been seen if r's brightest point is its last, wherever the prior puts the peak. */
+    /* No decline has been seen if r's brightest point is its last, wherever the prior puts the
+     * peak. */
     fit->before_peak = peaks[VILLAR_PEAK_PHASE + SL_VILLAR_R] > last_phase || last_phase < 0.5F;
     fit->poor_fit = poor_fit;
 }

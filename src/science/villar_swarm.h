@@ -15,7 +15,7 @@ typedef struct {
     int swarm_steps, polish_steps;
 } villar_effort;
 
-LANE_INLINE villar_effort villar_effort_for(bool likelihood)
+SL_PORTABLE villar_effort villar_effort_for(bool likelihood)
 {
     villar_effort effort = {TUNE(SW, 32), TUNE(ST, 20), TUNE(PS, 30)};
     (void)likelihood;
@@ -29,7 +29,8 @@ typedef struct {
 } villar_particle;
 
 /* Random numbers depend on the particle's number alone, so a fit depends only on its points. */
-LANE_INLINE void villar_particle_start(const villar_problem *problem, lane_bits number, villar_particle *particle)
+LANE_INLINE void villar_particle_start(const villar_problem *problem, lane_bits number,
+                                       villar_particle *particle)
 {
     lane_bits seed = (number + 1U + (uint32_t)TUNE(SEED, 0) * 4096U) * 0x9e3779b9U;
     seed = (seed ^ (seed >> 16)) * 0x85ebca6bU;
@@ -38,7 +39,9 @@ LANE_INLINE void villar_particle_start(const villar_problem *problem, lane_bits 
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
         sl_villar_range range = sl_villar_prior(d);
         lane anywhere = range.low + (range.high - range.low) * lane_uniform(&particle->random);
-        particle->x.at[d] = range.mean + (d < SL_VILLAR_OFFSET ? TUNE(SPR, 1.0F) : TUNE(SPG, 1.0F)) * (anywhere - range.mean);
+        particle->x.at[d] =
+            range.mean +
+            (d < SL_VILLAR_OFFSET ? TUNE(SPR, 1.0F) : TUNE(SPG, 1.0F)) * (anywhere - range.mean);
         particle->velocity.at[d] = lane_of(0);
     }
     villar_make_allowed(&particle->x);
@@ -47,7 +50,8 @@ LANE_INLINE void villar_particle_start(const villar_problem *problem, lane_bits 
 }
 
 /* `leader` is the best position that any particle of the swarm has seen. */
-LANE_INLINE void villar_particle_step(const villar_problem *problem, const villar_position *leader, villar_particle *particle)
+LANE_INLINE void villar_particle_step(const villar_problem *problem, const villar_position *leader,
+                                      villar_particle *particle)
 {
     const float inertia = TUNE(W, 0.6F), pull = TUNE(C, 1.5F);
     LANE_UNROLL

@@ -4,7 +4,8 @@
 #include "backend/cpu/villar_cpu.h"
 #include "backend/cpu/villar_search.h"
 
-SL_AVX2 float sl_villar_search_avx2(const sl_villar_curve *curve, bool likelihood, float position[SL_VILLAR_DIMENSIONS])
+SL_AVX2 float sl_villar_search_avx2(const sl_villar_curve *curve, bool likelihood,
+                                    float position[SL_VILLAR_DIMENSIONS])
 {
     return villar_search(curve, likelihood, position);
 }

@@ -10,7 +10,9 @@ sl_villar_path sl_villar_fastest_path(void);
 
 /* A curve without points gives a fit that is not `present`. On one path, the same points always
  * give the same bits. */
-void sl_villar_fit_curve(const sl_villar_curve *curve, starling_objective objective, sl_villar_path path, sl_villar_fit *fit);
+void sl_villar_fit_curve(const sl_villar_curve *curve, starling_objective objective,
+                         sl_villar_path path, sl_villar_fit *fit);
 
 /* Writes the position of lowest cost, and returns that cost. Only where sl_cpu_has_avx2(). */
-float sl_villar_search_avx2(const sl_villar_curve *curve, bool likelihood, float position[SL_VILLAR_DIMENSIONS]);
+float sl_villar_search_avx2(const sl_villar_curve *curve, bool likelihood,
+                            float position[SL_VILLAR_DIMENSIONS]);
