@@ -1,0 +1,96 @@
+#include "decode/fits.h"
+
+#include "base/cpu.h"
+
+#include <immintrin.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* FITS 4.0, section 4: a header is 80-byte cards, padded to whole blocks. */
+enum { BLOCK_BYTES = 2880, CARD_BYTES = 80, KEYWORD_BYTES = 8, VALUE_AT = 10 };
+
+enum { BITPIX, NAXIS, NAXIS1, NAXIS2, KEYWORD_COUNT };
+
+static const struct {
+    const char *name, *card;
+    long min, max;
+    const char *expected;
+} keywords[KEYWORD_COUNT] = {
+    [BITPIX] = {"BITPIX", "BITPIX  =", -32, -32, "-32"},
+    [NAXIS] = {"NAXIS", "NAXIS   =", 2, 2, "2"},
+    [NAXIS1] = {"NAXIS1", "NAXIS1  =", 1, SL_STAMP_SIDE, "1 to 63"},
+    [NAXIS2] = {"NAXIS2", "NAXIS2  =", 1, SL_STAMP_SIDE, "1 to 63"},
+};
+
+static starling_status read_integer(const uint8_t *card, int keyword, long *value,
+                                    starling_error *err)
+{
+    char text[CARD_BYTES - VALUE_AT + 1] = {0}, *end;
+    memcpy(text, card + VALUE_AT, CARD_BYTES - VALUE_AT);
+    *value = strtol(text, &end, 10);
+    if (end == text || (*end && *end != ' ' && *end != '/'))
+        return sl_fail(err, STARLING_BAD_INPUT, "%s is not an integer", keywords[keyword].name);
+    if (*value < keywords[keyword].min || *value > keywords[keyword].max)
+        return sl_fail(err, STARLING_BAD_INPUT, "%s is %ld, expected %s", keywords[keyword].name,
+                       *value, keywords[keyword].expected);
+    return STARLING_OK;
+}
+
+static starling_status read_header(sl_bytes file, long values[KEYWORD_COUNT], size_t *header_bytes,
+                                   starling_error *err)
+{
+    if (file.size < CARD_BYTES || memcmp(file.data, "SIMPLE  ", KEYWORD_BYTES) != 0)
+        return sl_fail(err, STARLING_BAD_INPUT, "not a FITS file");
+    for (size_t at = CARD_BYTES; at + CARD_BYTES <= file.size; at += CARD_BYTES) {
+        const uint8_t *card = file.data + at;
+        if (memcmp(card, "END     ", KEYWORD_BYTES) == 0) {
+            *header_bytes = (at / BLOCK_BYTES + 1) * BLOCK_BYTES;
+            return STARLING_OK;
+        }
+        for (int keyword = 0; keyword < KEYWORD_COUNT; keyword++)
+            if (memcmp(card, keywords[keyword].card, KEYWORD_BYTES + 1) == 0)
+                SL_TRY(read_integer(card, keyword, &values[keyword], err));
+    }
+    return sl_fail(err, STARLING_BAD_INPUT, "the FITS header has no END");
+}
+
+static void swap_ref(float *pixels, const uint8_t *big_endian, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, big_endian + 4 * i, sizeof bits);
+        bits = __builtin_bswap32(bits);
+        memcpy(&pixels[i], &bits, sizeof bits);
+    }
+}
+
+SL_AVX2 static void swap_avx2(float *pixels, const uint8_t *big_endian, size_t count)
+{
+    const __m256i order = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12));
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __m256i bits = _mm256_loadu_si256((const __m256i_u *)(big_endian + 4 * i));
+        _mm256_storeu_ps(pixels + i, _mm256_castsi256_ps(_mm256_shuffle_epi8(bits, order)));
+    }
+    swap_ref(pixels + i, big_endian + 4 * i, count - i);
+}
+
+starling_status sl_fits_read(sl_bytes file, sl_stamp *stamp, starling_error *err)
+{
+    long values[KEYWORD_COUNT] = {0}; /* no keyword may be 0 */
+    size_t header_bytes;
+    SL_TRY(read_header(file, values, &header_bytes, err));
+    for (int keyword = 0; keyword < KEYWORD_COUNT; keyword++)
+        if (!values[keyword])
+            return sl_fail(err, STARLING_BAD_INPUT, "the FITS header has no %s",
+                           keywords[keyword].name);
+    stamp->columns = (int)values[NAXIS1];
+    stamp->rows = (int)values[NAXIS2];
+    size_t count = (size_t)stamp->rows * (size_t)stamp->columns;
+    if (file.size < header_bytes + count * sizeof(float))
+        return sl_fail(err, STARLING_BAD_INPUT, "the FITS data ends before its %d x %d pixels",
+                       stamp->columns, stamp->rows);
+    (sl_cpu_has_avx2() ? swap_avx2 : swap_ref)(stamp->pixels, file.data + header_bytes, count);
+    return STARLING_OK;
+}

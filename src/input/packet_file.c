@@ -1,0 +1,193 @@
+#include "input/packet_file.h"
+
+#include "decode/avro_container.h"
+#include "decode/packet.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Small enough to stay in a core's cache, large enough that most packets lie within one block. */
+enum { READ_BLOCK_BYTES = 256 << 10 };
+
+void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry)
+{
+    *file = (sl_packet_file){.entry = entry, .descriptor = -1, .packet = file->packet};
+}
+
+void sl_packet_file_close(sl_packet_file *file)
+{
+    if (!file->entry)
+        return;
+    archive_read_free(file->archive);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    *file = (sl_packet_file){.packet = file->packet};
+}
+
+void sl_packet_file_free(sl_packet_file *file)
+{
+    sl_packet_file_close(file);
+    sl_buffer_free(&file->packet);
+}
+
+static sl_file_step give_up(sl_packet_file *file, const char *cause, starling_error *err)
+{
+    file->finished = true;
+    sl_error_set(err, STARLING_BAD_INPUT, "%s", cause);
+    return SL_FILE_FAULT;
+}
+
+static sl_file_step archive_fault(sl_packet_file *file, starling_error *err)
+{
+    const char *cause = archive_error_string(file->archive);
+    give_up(file, cause ? cause : "damaged data", err);
+    sl_error_prefix(err, "cannot be read beyond byte %lld",
+                    (long long)archive_filter_bytes(file->archive, -1));
+    return SL_FILE_FAULT;
+}
+
+static sl_file_step refuse_large(starling_error *err)
+{
+    sl_error_set(err, STARLING_BAD_INPUT, "larger than the limit of %d MiB",
+                 SL_MAX_PACKET_BYTES >> 20);
+    return SL_FILE_FAULT;
+}
+
+static sl_file_step no_memory(starling_error *err)
+{
+    (void)sl_out_of_memory(err);
+    return SL_FILE_FAULT;
+}
+
+/* `size` is -1 if unknown. A member that lies whole in libarchive's block is not copied, and one
+ * that is no Avro container is read only far enough to tell. */
+static sl_file_step read_member(sl_packet_file *file, int64_t size, sl_bytes *packet,
+                                starling_error *err)
+{
+    sl_buffer *whole = &file->packet;
+    sl_buffer_clear(whole);
+    while (size < 0 || whole->size < (size_t)size) {
+        const void *data;
+        size_t length;
+        la_int64_t offset;
+        int result = archive_read_data_block(file->archive, &data, &length, &offset);
+        if (result == ARCHIVE_EOF)
+            break;
+        if (result < ARCHIVE_WARN)
+            return archive_fault(file, err);
+        if (offset == 0 && (int64_t)length == size) {
+            *packet = (sl_bytes){data, length};
+            return SL_FILE_PACKET;
+        }
+        if (offset < (int64_t)whole->size || (size_t)offset + length > SL_MAX_PACKET_BYTES)
+            return refuse_large(err);
+        size_t hole = (size_t)offset - whole->size; /* in a sparse member */
+        uint8_t *added = sl_buffer_extend(whole, hole + length);
+        if (!added)
+            return no_memory(err);
+        memset(added, 0, hole);
+        if (length)
+            memcpy(added + hole, data, length);
+        if (whole->size >= SL_AVRO_MAGIC_BYTES && !sl_avro_has_magic(sl_buffer_bytes(whole)))
+            break;
+        if (size > SL_MAX_PACKET_BYTES)
+            return refuse_large(err);
+    }
+    *packet = sl_buffer_bytes(whole);
+    return SL_FILE_PACKET;
+}
+
+/* Finds the next member that could be a packet. */
+static sl_file_step next_header(sl_packet_file *file, struct archive_entry **header,
+                                starling_error *err)
+{
+    for (;;) {
+        file->member = NULL;
+        int result = archive_read_next_header(file->archive, header);
+        file->consumed = archive_filter_bytes(file->archive, -1);
+        if (result == ARCHIVE_EOF)
+            return SL_FILE_END;
+        if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+            return archive_fault(file, err);
+        if (archive_format(file->archive) == ARCHIVE_FORMAT_RAW)
+            return SL_FILE_PACKET;
+        const char *name = archive_entry_pathname(*header);
+        file->member = name ? name : "(a member with no name)";
+        if (archive_entry_filetype(*header) == AE_IFREG && !archive_entry_hardlink(*header) &&
+            sl_name_kind(file->member) != SL_NAMED_HIDDEN)
+            return SL_FILE_PACKET;
+    }
+}
+
+static sl_file_step next_member(sl_packet_file *file, sl_bytes *packet, starling_error *err)
+{
+    struct archive_entry *header;
+    sl_file_step step = next_header(file, &header, err);
+    if (step != SL_FILE_PACKET)
+        return step;
+    file->finished = !file->member; /* a file that is no archive is its own only member */
+    step = read_member(file, file->member ? archive_entry_size(header) : -1, packet, err);
+    if (step != SL_FILE_PACKET || sl_avro_has_magic(*packet))
+        return step;
+    sl_named kind = file->member ? sl_name_kind(file->member) : file->entry->kind;
+    if (kind == SL_NAMED_ARCHIVE) {
+        sl_error_set(err, STARLING_BAD_INPUT,
+                     file->member ? "an archive within an archive: unpack the outer one first"
+                                  : "not a tar archive, either plain or gzipped");
+        return SL_FILE_FAULT;
+    }
+    return kind == SL_NAMED_OTHER ? SL_FILE_OTHER : SL_FILE_PACKET;
+}
+
+static sl_file_step open_archive(sl_packet_file *file, sl_bytes *packet, starling_error *err)
+{
+    file->archive = archive_read_new();
+    if (!file->archive)
+        return no_memory(err);
+    archive_read_support_filter_gzip(file->archive);
+    archive_read_support_format_tar(file->archive);
+    archive_read_support_format_raw(file->archive);
+    /* Without this, whatever follows the first of several joined archives is silently lost. */
+    archive_read_set_format_option(file->archive, "tar", "read_concatenated_archives", "1");
+    if (archive_read_open_fd(file->archive, file->descriptor, READ_BLOCK_BYTES) != ARCHIVE_OK)
+        return archive_fault(file, err);
+    return next_member(file, packet, err);
+}
+
+static sl_file_step open_file(sl_packet_file *file, sl_bytes *packet, starling_error *err)
+{
+    const sl_walk_entry *entry = file->entry;
+    if (entry->is_empty_folder)
+        return give_up(file, "the folder holds no Avro files or tar archives", err);
+    if (entry->fault && entry->kind != SL_NAMED_OTHER)
+        return give_up(file, strerror(entry->fault), err);
+    file->descriptor = strcmp(entry->path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                     : open(entry->path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor < 0 && entry->kind != SL_NAMED_OTHER)
+        return give_up(file, strerror(errno), err);
+    uint8_t start[SL_AVRO_MAGIC_BYTES];
+    ssize_t got = pread(file->descriptor, start, sizeof start, 0); /* fails on a pipe */
+    bool is_avro = got > 0 && sl_avro_has_magic((sl_bytes){start, (size_t)got});
+    if (!is_avro && entry->kind == SL_NAMED_OTHER) {
+        file->finished = true;
+        return SL_FILE_OTHER;
+    }
+    if (got == 0)
+        return give_up(file, "it is empty", err);
+    if (is_avro && entry->size > SL_MAX_PACKET_BYTES) {
+        file->finished = true;
+        return refuse_large(err);
+    }
+    return open_archive(file, packet, err);
+}
+
+sl_file_step sl_packet_file_next(sl_packet_file *file, sl_bytes *packet, starling_error *err)
+{
+    if (file->finished)
+        return SL_FILE_END;
+    return file->archive ? next_member(file, packet, err) : open_file(file, packet, err);
+}
