@@ -15,7 +15,10 @@ typedef struct {
     int count;     /* alerts, at least 1 */
 } sl_classifier_launch;
 
-enum { SL_FEATURE_STRIDE = (int)SL_FEATURE_SETS * (int)SL_FEATURE_COUNT };
+enum {
+    SL_FEATURE_STRIDE = (int)SL_FEATURE_SETS * (int)SL_FEATURE_COUNT,
+    SL_CLASSIFIER_ARCHITECTURES = (int)SL_ARCHITECTURE_CONVNEXT + 1
+};
 
 /* An alert's score must not depend on its batch or its position there. */
 typedef struct {
@@ -30,3 +33,5 @@ typedef struct {
 } sl_classifier_kernels;
 
 extern const sl_classifier_kernels sl_acai_kernels, sl_btsbot1_kernels, sl_convnext_kernels;
+
+const sl_classifier_kernels *sl_classifier_kernels_for(sl_architecture architecture);

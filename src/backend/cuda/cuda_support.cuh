@@ -15,3 +15,21 @@ extern "C" {
             return sl_fail(err, STARLING_DEVICE_FAULT, "CUDA: %s (in %s)",                         \
                            cudaGetErrorString(sl_cuda_code), __func__);                            \
     } while (0)
+
+/* The same, in a function that returns cudaError_t. */
+#define SL_CUDA_PASS(call)                                                                         \
+    do {                                                                                           \
+        cudaError_t sl_cuda_code = (call);                                                         \
+        if (sl_cuda_code != cudaSuccess)                                                           \
+            return sl_cuda_code;                                                                   \
+    } while (0)
+
+enum {
+    SL_CUDA_ALIGNMENT = 256,          /* bytes, of each part of an allocation */
+    SL_CUDA_SHARED_LIMIT = 99 * 1024, /* bytes for one block on sm_86 and sm_89, the smallest */
+};
+
+__host__ __device__ constexpr size_t sl_round_up(size_t value, size_t step)
+{
+    return (value + step - 1) / step * step;
+}

@@ -1,0 +1,94 @@
+/* Which kernels run a model, and the device memory that a plan needs. None of it needs a device. */
+#include "backend/cuda/layout.cuh"
+
+#include <stdio.h>
+
+#include "backend/cuda/villar.cuh"
+
+static const size_t MIB = (size_t)1 << 20;
+static const size_t DEVICE_PAGE_BYTES = 2 * MIB; /* the driver allocates whole pages */
+
+const sl_classifier_kernels *sl_classifier_kernels_for(sl_architecture architecture)
+{
+    static const sl_classifier_kernels *const kernels[SL_CLASSIFIER_ARCHITECTURES] = {
+        &sl_acai_kernels, &sl_btsbot1_kernels, &sl_convnext_kernels};
+    return kernels[architecture];
+}
+
+bool sl_cuda_covers(const sl_model *model, starling_error *why)
+{
+    if (model->network)
+        return sl_classifier_kernels_for(model->network->architecture)->covers(model->network, why);
+    sl_error_set(why, STARLING_UNAVAILABLE, "%s", model->unmatched);
+    return false;
+}
+
+/* Returns the offset of `bytes` more at the end. */
+static size_t reserve(size_t *end, size_t bytes)
+{
+    size_t offset = *end;
+    *end += sl_round_up(bytes, SL_CUDA_ALIGNMENT);
+    return offset;
+}
+
+sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan)
+{
+    sl_cuda_layout layout = {};
+    size_t scratch[SL_CLASSIFIER_ARCHITECTURES] = {}, most_scratch = 0;
+    for (int model = 0; model < SL_MAX_MODELS; model++) {
+        const sl_network *network = sl_planned_network(plan, model);
+        if (!network)
+            continue;
+        const sl_classifier_kernels *kernels = sl_classifier_kernels_for(network->architecture);
+        layout.weights[model] = reserve(&layout.weight_bytes, kernels->weight_bytes(network));
+        reserve(&scratch[network->architecture], kernels->scratch_bytes(network, plan->batch_size));
+        most_scratch = SL_MAX(most_scratch, scratch[network->architecture]);
+    }
+    size_t column_bytes = plan->model_mask ? (size_t)plan->batch_size * sizeof(float) : 0;
+    layout.images = reserve(&layout.share_bytes, column_bytes * SL_IMAGE_FLOATS);
+    layout.features = reserve(&layout.share_bytes, column_bytes * SL_FEATURE_STRIDE);
+    layout.scores = reserve(&layout.share_bytes, column_bytes * SL_MAX_MODELS);
+    layout.scratch = reserve(&layout.share_bytes, most_scratch);
+    layout.fitter =
+        reserve(&layout.share_bytes, plan->fit ? sl_cuda_fitter_device_bytes(plan->batch_size) : 0);
+    layout.total_bytes = sl_round_up(
+        layout.weight_bytes + (size_t)plan->workers * layout.share_bytes, DEVICE_PAGE_BYTES);
+    return layout;
+}
+
+size_t sl_cuda_memory_needed(const sl_backend_plan *plan)
+{
+    return sl_cuda_lay_out(plan).total_bytes;
+}
+
+/* The largest batch below the plan's own that fits in `room` bytes, or 0. */
+static int largest_batch(sl_backend_plan plan, size_t room)
+{
+    int fits = 0, too_large = plan.batch_size;
+    while (too_large - fits > 1) {
+        plan.batch_size = fits + (too_large - fits) / 2;
+        if (sl_cuda_memory_needed(&plan) <= room)
+            fits = plan.batch_size;
+        else
+            too_large = plan.batch_size;
+    }
+    return fits;
+}
+
+starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_cuda_device *device,
+                                     starling_error *err)
+{
+    size_t needed = sl_cuda_memory_needed(plan);
+    size_t room = device->free_bytes - SL_MIN(device->free_bytes, plan->memory_margin);
+    if (needed <= room)
+        return STARLING_OK;
+    char advice[64] = "no batch size would fit";
+    int batch_size = largest_batch(*plan, room);
+    if (batch_size > 0)
+        snprintf(advice, sizeof advice, "a batch size of %d would fit", batch_size);
+    return sl_fail(err, STARLING_NO_MEMORY,
+                   "cuda:%d (%s) has %zu MiB free, but a batch size of %d needs %zu MiB and a "
+                   "margin of %zu MiB; %s",
+                   plan->device, device->name, device->free_bytes / MIB, plan->batch_size,
+                   needed / MIB, plan->memory_margin / MIB, advice);
+}

@@ -1,0 +1,27 @@
+/* Where everything lies in a backend's one device allocation. */
+#pragma once
+
+#include "backend/cuda/classifier.cuh"
+
+/* The weights, which all workers share, then one share for each worker. Offsets are bytes. */
+typedef struct {
+    size_t weights[SL_MAX_MODELS]; /* of the models in the plan's mask */
+    size_t weight_bytes;
+    size_t images, features, scores, scratch, fitter; /* from the start of a share */
+    size_t share_bytes;
+    size_t total_bytes;
+} sl_cuda_layout;
+
+/* Every model in the plan's mask must be one that sl_cuda_covers. */
+sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan);
+
+/* STARLING_NO_MEMORY, with the need and a batch size that would fit, unless the plan and its margin
+ * fit in what the device has free. */
+starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_cuda_device *device,
+                                     starling_error *err);
+
+/* NULL unless the plan runs that model. */
+static inline const sl_network *sl_planned_network(const sl_backend_plan *plan, int model)
+{
+    return plan->model_mask >> model & 1 ? plan->models->models[model].network : NULL;
+}

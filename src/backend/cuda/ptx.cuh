@@ -1,0 +1,84 @@
+/* Tensor-core and copy instructions of sm_80 and later. Where a layout is given, a lane is
+ * (group, member) = (lane / 4, lane % 4), and a uint32_t holds two float16s, the first one low. */
+#pragma once
+
+#include <cuda_fp16.h>
+#include <stdint.h>
+
+#define SL_DEVICE static __device__ __forceinline__
+
+static const unsigned SL_WHOLE_WARP = 0xffffffffu;
+
+SL_DEVICE uint32_t sl_shared_address(const void *pointer)
+{
+    return (uint32_t)__cvta_generic_to_shared(pointer);
+}
+
+SL_DEVICE uint32_t sl_pack_halves(float first, float second)
+{
+    uint32_t pair;
+    asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+    return pair;
+}
+
+SL_DEVICE uint32_t sl_pack_relu_halves(float first, float second)
+{
+    uint32_t pair;
+    asm("cvt.rn.relu.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+    return pair;
+}
+
+/* Unlike fmaxf, keeps NaN, so that an overflow reaches the score. */
+SL_DEVICE float sl_max(float a, float b)
+{
+    float larger;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(a), "f"(b));
+    return larger;
+}
+
+/* sum (16 x 8) += a (16 x 16) * b (16 x 8).
+ * a[i] is row group + 8 * (i % 2), from column 2 * member + 8 * (i / 2);
+ * b0 and b1 are column group, from rows 2 * member and 2 * member + 8;
+ * sum[i] is row group + 8 * (i / 2), column 2 * member + i % 2. */
+SL_DEVICE void sl_mma(float (&sum)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1)
+{
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+
+/* Reads four 8 x 8 matrices. Each lane gives the address of row lane % 8 of matrix lane / 8, and
+ * receives row group of each, from column 2 * member. */
+SL_DEVICE void sl_load_matrices(uint32_t (&matrices)[4], uint32_t row_address)
+{
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(matrices[0]), "=r"(matrices[1]), "=r"(matrices[2]), "=r"(matrices[3])
+                 : "r"(row_address)
+                 : "memory");
+}
+
+/* Of an 8 x 8 matrix that is held as sl_load_matrices leaves it. */
+SL_DEVICE uint32_t sl_transpose(uint32_t matrix)
+{
+    uint32_t transposed;
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed) : "r"(matrix));
+    return transposed;
+}
+
+/* Starts copying 16 aligned bytes to shared memory, or zeros in their place. */
+SL_DEVICE void sl_copy_async(uint32_t shared_address, const void *global, bool zeros = false)
+{
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address), "l"(global),
+                 "r"(zeros ? 0 : 16)
+                 : "memory");
+}
+
+/* Closes a group of this thread's copies. */
+SL_DEVICE void sl_copy_commit(void) { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+/* Waits for all but this thread's PENDING latest groups. */
+template <int PENDING> SL_DEVICE void sl_copy_wait(void)
+{
+    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+}
