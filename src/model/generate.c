@@ -31,10 +31,7 @@ static const float *weights(generator *g, int outputs, int fan_in, double gain)
 }
 
 /* Mostly positive, so that few ReLUs are dead. */
-static const float *biases(generator *g, int count)
-{
-    return uniform(g, count, -0.1, 0.3);
-}
+static const float *biases(generator *g, int count) { return uniform(g, count, -0.1, 0.3); }
 
 static sl_conv make_conv(generator *g, int inputs, int outputs, int kernel, double gain)
 {

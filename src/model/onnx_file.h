@@ -1,0 +1,38 @@
+/* An ONNX file, parsed, and how it is fed. */
+#pragma once
+
+#include "model/models.h"
+#include "onnx.pb-c.h"
+
+/* The metadata entry that marks random weights. */
+#define SL_UNTRAINED_KEY "starling.weights"
+#define SL_UNTRAINED_VALUE "untrained"
+
+enum { SL_MAX_GRAPH_NODES = 1 << 16 }; /* operators; also the most initializers, and inputs */
+
+/* Memory with a ceiling, freed all at once. Start with only `bytes_left` set. */
+typedef struct {
+    void *blocks;
+    size_t bytes_left;
+    bool exhausted;
+} sl_arena;
+
+void *sl_arena_take(sl_arena *arena, size_t count, size_t item_size); /* zeros, or NULL */
+void sl_arena_free(sl_arena *arena);
+
+typedef struct {
+    const Onnx__ModelProto *model;
+    const Onnx__GraphProto *graph;
+    int64_t opset; /* of the standard operators */
+    bool untrained;
+    sl_model_ports ports;
+    sl_arena arena;
+} sl_onnx_file;
+
+/* Refuses all but a self-contained network from an image and 25 features to one number. Close
+ * `file` whether or not this succeeds. */
+starling_status sl_onnx_parse(sl_bytes bytes, sl_onnx_file *file, starling_error *err);
+void sl_onnx_close(sl_onnx_file *file);
+
+/* Whether an operator or operator set belongs to the ONNX standard. */
+bool sl_onnx_is_standard(const char *domain);
