@@ -23,7 +23,7 @@
     \
     /* models */ \
     \
-    /* simulate */ \
+    X(simulate) \
     \
     /* bench */ \
     \

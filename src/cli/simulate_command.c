@@ -1,0 +1,65 @@
+#include "base/cpu.h"
+#include "cli/cli.h"
+#include "simulate/night.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+
+extern const sl_command sl_simulate_command;
+
+static bool ends_with(const char *path, const char *ending)
+{
+    size_t length = strlen(path), needed = strlen(ending);
+    return length >= needed && strcasecmp(path + length - needed, ending) == 0;
+}
+
+static int run(int argc, char **argv)
+{
+    int alerts = 1000, seed = 1;
+    sl_night_options options = {.threads = sl_cpu_count(), .cancelled = sl_stop_requested};
+    const sl_flag flags[] = {
+        {"output", SL_FLAG_TEXT, (void *)&options.path, "FILE",
+         "the archive: .tar.gz, .tgz or .tar", .letter = 'o'},
+        {"alerts", SL_FLAG_INTEGER, &alerts, "N", "how many alerts (default 1000)", .min = 1,
+         .max = SL_SIM_MAX_ALERTS},
+        {"seed", SL_FLAG_INTEGER, &seed, "N", "picks the sky (default 1)", .max = INT_MAX},
+        {"night", SL_FLAG_INTEGER, &options.night.night, "N",
+         "see that sky N days later (default 0)", .max = SL_SIM_MAX_NIGHT},
+        {"threads", SL_FLAG_INTEGER, &options.threads, "N", "threads to use (default: every core)",
+         .min = 1, .max = 1024},
+        {0}};
+    sl_operands operands =
+        sl_parse(&sl_simulate_command, argc, argv, (const sl_flag *const[]){flags, NULL});
+    if (operands.count || !options.path)
+        return sl_usage_error(&sl_simulate_command, "name the archive to write with -o FILE");
+    options.gzip = ends_with(options.path, ".tar.gz") || ends_with(options.path, ".tgz");
+    if (!options.gzip && !ends_with(options.path, ".tar"))
+        return sl_usage_error(&sl_simulate_command, "%s must end in .tar.gz, .tgz or .tar",
+                              options.path);
+    options.alerts = (uint64_t)alerts;
+    options.night.seed = (uint64_t)seed;
+
+    sl_catch_stop_signals();
+    starling_error err;
+    uint64_t kinds[SL_SIM_KINDS] = {0};
+    if (sl_night_write(&options, kinds, &err) != STARLING_OK)
+        return sl_exit_failure(&err);
+    sl_log("%s: %d simulated alerts (supernovae %" PRIu64 ", variables %" PRIu64
+           ", asteroids %" PRIu64 ", artefacts %" PRIu64 ")",
+           options.path, alerts, kinds[SL_SIM_SUPERNOVA], kinds[SL_SIM_VARIABLE],
+           kinds[SL_SIM_ASTEROID], kinds[SL_SIM_ARTEFACT]);
+    return SL_EXIT_DONE;
+}
+
+const sl_command sl_simulate_command = {
+    .name = "simulate",
+    .summary = "write a night of simulated ZTF alerts",
+    .usage = "-o FILE [--alerts N] [--seed N]",
+    .details =
+        "The packets follow ZTF's schema 4.02 and show supernovae, variable stars, asteroids\n"
+        "and artefacts. The same flags give the same archive. An alert takes about 45 kB.",
+    .example = "starling simulate --alerts 2000 -o night.tar.gz",
+    .run = run,
+};

@@ -1,0 +1,68 @@
+#include "io/whole_file.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static starling_status cannot_write(const sl_whole_file *file, starling_error *err)
+{
+    return sl_fail(err, STARLING_IO_ERROR, "cannot write %s: %s", file->path, strerror(errno));
+}
+
+starling_status sl_whole_file_begin(sl_whole_file *file, const char *path,
+                                    bool (*is_ours)(const char *path), starling_error *err)
+{
+    file->path = path;
+    struct stat found;
+    if (stat(path, &found) == 0 && (!S_ISREG(found.st_mode) || (found.st_size && !is_ours(path))))
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
+                       "%s exists and was not written by this command: choose another name", path);
+
+    const char *slash = strrchr(path, '/');
+    int length = snprintf(file->draft, sizeof file->draft, "%.*s.starling-%d-%" PRIx64 ".part",
+                          slash ? (int)(slash + 1 - path) : 0, path, getpid(), sl_now_ns());
+    errno = ENAMETOOLONG;
+    file->stream = length < (int)sizeof file->draft ? fopen(file->draft, "wxe") : NULL;
+    return file->stream ? STARLING_OK : cannot_write(file, err);
+}
+
+starling_status sl_whole_file_append(sl_whole_file *file, sl_bytes bytes, starling_error *err)
+{
+    if (bytes.size && fwrite(bytes.data, bytes.size, 1, file->stream) != 1)
+        return cannot_write(file, err);
+    return STARLING_OK;
+}
+
+starling_status sl_whole_file_end(sl_whole_file *file, starling_status status, starling_error *err)
+{
+    if (fclose(file->stream) != 0 && status == STARLING_OK)
+        status = cannot_write(file, err);
+    if (status == STARLING_OK && rename(file->draft, file->path) != 0)
+        status = cannot_write(file, err);
+    if (status != STARLING_OK)
+        unlink(file->draft);
+    return status;
+}
+
+starling_status sl_whole_file_write(const char *path, bool (*is_ours)(const char *path),
+                                    sl_bytes bytes, starling_error *err)
+{
+    sl_whole_file file;
+    SL_TRY(sl_whole_file_begin(&file, path, is_ours, err));
+    return sl_whole_file_end(&file, sl_whole_file_append(&file, bytes, err), err);
+}
+
+bool sl_file_starts_with(const char *path, const char *text)
+{
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return false;
+    while (*text && getc(stream) == (unsigned char)*text)
+        text++;
+    fclose(stream);
+    return !*text;
+}
