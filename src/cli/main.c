@@ -17,9 +17,9 @@
     \
     /* explain */ \
     \
-    /* compare */ \
+    X(compare) \
     \
-    /* fields */ \
+    X(fields) \
     \
     /* models */ \
     \

@@ -14,7 +14,7 @@ typedef struct {
 sl_comparison *sl_comparison_new(const sl_comparison_options *options); /* NULL: out of memory */
 void sl_comparison_free(sl_comparison *comparison);
 
-/* Keeps 4 bytes for each number that differs, and 24 for each pair of scores. False if memory
+/* Keeps 4 bytes for each number that differs, and 8 for each pair of scores. False if memory
  * runs out. */
 bool sl_comparison_add(sl_comparison *comparison, const sl_result *a, const sl_result *b);
 

@@ -14,7 +14,8 @@ typedef struct {
     const char *device; /* of the last run; "" unless SQLite */
 } sl_results_info;
 
-/* A SQLite file that holds both alerts and fits gives its alerts. */
+/* The format is told from the contents. A SQLite file that holds both alerts and fits gives its
+ * alerts. `path` is borrowed until the file is closed. */
 starling_status sl_results_open(const char *path, sl_results **results, starling_error *err);
 void sl_results_close(sl_results *results); /* accepts NULL */
 const sl_results_info *sl_results_about(const sl_results *results);

@@ -1,19 +1,53 @@
+/* Results back from SQLite. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "io/results/database.h"
 #include "io/results/formats.h"
+#include "io/results/reader.h"
 
-static starling_status list_candids(const sl_database *database, sl_each_candid each, void *context,
+typedef struct {
+    char **items;
+    size_t count, capacity;
+} text_list;
+
+typedef struct {
+    sl_results results;
+    sl_database database;
+    sqlite3_stmt *rows;
+    const sl_field **fields; /* of each of its columns; NULL for one that is no field */
+    size_t row;
+    text_list scores, inputs, device;
+} sqlite_reader;
+
+static void free_texts(text_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free((void *)list->items);
+}
+
+static void release(sl_results *results)
+{
+    sqlite_reader *self = (sqlite_reader *)results;
+    sqlite3_finalize(self->rows);
+    sqlite3_close(self->database.db);
+    free((void *)self->fields);
+    free_texts(&self->scores);
+    free_texts(&self->inputs);
+    free_texts(&self->device);
+}
+
+/* Calls `take` on each row of a query; it returns false if memory runs out. */
+static starling_status for_each_row(const sl_database *database, const char *sql,
+                                    bool (*take)(void *context, sqlite3_stmt *row), void *context,
                                     starling_error *err)
 {
-    bool found;
-    SL_TRY(sl_database_has_table(database, "alerts", &found, err));
-    if (!found)
-        return STARLING_OK;
     sqlite3_stmt *query;
-    SL_TRY(sl_database_prepare(database, "SELECT candid FROM alerts", &query, err));
-    int code;
-    while ((code = sqlite3_step(query)) == SQLITE_ROW)
-        if (!each(context, sqlite3_column_int64(query, 0)))
-            break;
+    SL_TRY(sl_database_prepare(database, sql, &query, err));
+    int code = sqlite3_step(query);
+    while (code == SQLITE_ROW && take(context, query))
+        code = sqlite3_step(query);
     starling_status status = STARLING_OK;
     if (code != SQLITE_DONE)
         status = code == SQLITE_ROW ? sl_out_of_memory(err) : sl_database_fault(database, err);
@@ -21,13 +55,121 @@ static starling_status list_candids(const sl_database *database, sl_each_candid 
     return status;
 }
 
+static bool take_text(void *context, sqlite3_stmt *row)
+{
+    text_list *list = context;
+    const char *text = (const char *)sqlite3_column_text(row, 0);
+    if (!sl_reserve((void *)&list->items, &list->capacity, list->count + 1, sizeof(char *)))
+        return false;
+    list->items[list->count] = strdup(text ? text : "");
+    return list->items[list->count++] != NULL;
+}
+
+static starling_status read_cell(sqlite3_stmt *row, int column, const sl_field *field,
+                                 sl_result *result, starling_error *err)
+{
+    int type = sqlite3_column_type(row, column);
+    sl_value value = {.null = type == SQLITE_NULL};
+    bool right_kind;
+    if (sl_field_is_integer(field)) {
+        value.integer = sqlite3_column_int64(row, column);
+        right_kind = type == SQLITE_INTEGER;
+    } else if (sl_field_is_number(field)) {
+        value.number = sqlite3_column_double(row, column);
+        right_kind = type == SQLITE_FLOAT || type == SQLITE_INTEGER;
+    } else {
+        value.text = (const char *)sqlite3_column_text(row, column);
+        right_kind = value.text != NULL;
+    }
+    return sl_results_store(field, result, value, right_kind, err);
+}
+
+static starling_status next(sl_results *results, sl_result *result, bool *found,
+                            starling_error *err)
+{
+    sqlite_reader *self = (sqlite_reader *)results;
+    int code = sqlite3_step(self->rows);
+    if (code != SQLITE_ROW)
+        return code == SQLITE_DONE ? STARLING_OK : sl_database_fault(&self->database, err);
+    self->row++;
+    for (int i = 0, count = sqlite3_column_count(self->rows); i < count; i++)
+        if (self->fields[i] &&
+            read_cell(self->rows, i, self->fields[i], result, err) != STARLING_OK)
+            return sl_wrap(err, STARLING_BAD_INPUT, "%s: row %zu", self->database.path, self->row);
+    *found = true;
+    return STARLING_OK;
+}
+
+static starling_status read_provenance(sqlite_reader *self, starling_error *err)
+{
+    const sl_database *database = &self->database;
+    /* A score's column is spelt as its first run spelt it. */
+    SL_TRY(for_each_row(database,
+                        "SELECT name, min(rowid) FROM models GROUP BY lower(name) ORDER BY 2",
+                        take_text, &self->scores, err));
+    SL_TRY(for_each_row(database, "SELECT path FROM inputs GROUP BY path ORDER BY min(rowid)",
+                        take_text, &self->inputs, err));
+    SL_TRY(for_each_row(database, "SELECT device FROM runs ORDER BY run DESC LIMIT 1", take_text,
+                        &self->device, err));
+    self->results.info.inputs = (const char *const *)self->inputs.items;
+    self->results.info.input_count = self->inputs.count;
+    self->results.info.device = self->device.count ? self->device.items[0] : "";
+    return STARLING_OK;
+}
+
+starling_status sl_sqlite_results_open(const char *path, sl_results **results, starling_error *err)
+{
+    sqlite_reader *self = calloc(1, sizeof *self);
+    if (!self)
+        return sl_out_of_memory(err);
+    *results = &self->results;
+    self->results.next = next;
+    self->results.release = release;
+    bool alerts;
+    SL_TRY(sl_database_open(&self->database, path, false, err));
+    SL_TRY(sl_database_run(&self->database, "BEGIN", err)); /* one view, while a run writes */
+    SL_TRY(sl_database_has_table(&self->database, "alerts", &alerts, err));
+    SL_TRY(read_provenance(self, err));
+    if (sl_results_set_schema(*results, !alerts, (const char *const *)self->scores.items,
+                              self->scores.count, err) != STARLING_OK)
+        return sl_wrap(err, STARLING_BAD_INPUT, "%s", path);
+    SL_TRY(sl_database_prepare(
+        &self->database, alerts ? "SELECT * FROM alerts" : "SELECT * FROM fits", &self->rows, err));
+    int count = sqlite3_column_count(self->rows);
+    self->fields = (const sl_field **)calloc((size_t)count, sizeof(sl_field *));
+    if (!self->fields)
+        return sl_out_of_memory(err);
+    for (int i = 0; i < count; i++) {
+        const char *name = sqlite3_column_name(self->rows, i);
+        if (!name)
+            return sl_out_of_memory(err);
+        self->fields[i] = sl_schema_column(self->results.schema, name);
+    }
+    return STARLING_OK;
+}
+
+typedef struct {
+    sl_each_candid each;
+    void *context;
+} candid_taker;
+
+static bool take_candid(void *context, sqlite3_stmt *row)
+{
+    const candid_taker *taker = context;
+    return taker->each(taker->context, sqlite3_column_int64(row, 0));
+}
+
 starling_status sl_sqlite_candids(const char *path, sl_each_candid each, void *context,
                                   starling_error *err)
 {
     sl_database database;
     starling_status status = sl_database_open(&database, path, false, err);
+    bool found = false;
     if (status == STARLING_OK)
-        status = list_candids(&database, each, context, err);
+        status = sl_database_has_table(&database, "alerts", &found, err);
+    if (found)
+        status = for_each_row(&database, "SELECT candid FROM alerts", take_candid,
+                              &(candid_taker){each, context}, err);
     sqlite3_close(database.db);
     return status;
 }
