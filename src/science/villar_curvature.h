@@ -15,12 +15,14 @@ typedef struct {
     lane gradient[SL_VILLAR_PARAMETERS];
     lane curvature[VILLAR_TRIANGLE(VILLAR_MODEL_PARAMETERS)];
     lane sigma_curvature;
+    lane corner; /* curvature across the end of the plateau; see villar_round_corner */
     lane chi2;
 } villar_slopes;
 
-/* Returns the model, and its derivatives by natural logarithms, beta and t_0. */
+/* Returns the model, and its derivatives by natural logarithms, beta and t_0. `corner` is
+ * half the jump in slope at the plateau's end over the distance to it, fading beyond a day. */
 LANE_INLINE lane villar_model_slopes(const villar_shape *shape, float phase,
-                                     lane by[VILLAR_MODEL_PARAMETERS])
+                                     lane by[VILLAR_MODEL_PARAMETERS], lane *corner)
 {
     villar_terms terms = villar_terms_at(shape, phase);
     lane risen = lane_inverse(1.0F + terms.before_rise);
@@ -34,6 +36,10 @@ LANE_INLINE lane villar_model_slopes(const villar_shape *shape, float phase,
     by[SL_VILLAR_T_0] = falling - rising;
     by[SL_VILLAR_TAU_RISE] = -rising * terms.t;
     by[SL_VILLAR_TAU_FALL] = in_decay * terms.in_decay;
+    const float closest_days = 0.01F;
+    lane distance = lane_max(terms.t - shape->gamma, shape->gamma - terms.t);
+    *corner =
+        lane_divide(0.5F * (on_plateau - in_decay), closest_days + distance * (1.0F + distance));
     return flux;
 }
 
@@ -45,8 +51,7 @@ LANE_INLINE float villar_log_scale(int parameter)
 LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
                                                const villar_position *x, int band)
 {
-    /* With q = extra_sigma^2 / variance and z a point's chi-square, the last five sum z, q, q^2,
-     * q z and q^2 z. */
+    /* With q = extra_sigma^2 / variance and z a point's chi-square, Z to QQZ sum their products. */
     enum {
         CURVATURE = VILLAR_MODEL_PARAMETERS,
         Z = CURVATURE + VILLAR_TRIANGLE(VILLAR_MODEL_PARAMETERS),
@@ -54,6 +59,7 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
         QQ,
         QZ,
         QQZ,
+        CORNER,
         SUMS
     };
     lane sums[SUMS];
@@ -63,8 +69,8 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
     const sl_villar_point *points = villar_band_points(problem, band);
     for (int i = problem->team.rank; i < problem->counts[band]; i += problem->team.size) {
         sl_villar_point point = points[i];
-        lane by[VILLAR_MODEL_PARAMETERS];
-        lane residual = villar_model_slopes(&shape, point.phase, by) - point.flux;
+        lane by[VILLAR_MODEL_PARAMETERS], corner;
+        lane residual = villar_model_slopes(&shape, point.phase, by, &corner) - point.flux;
         lane weight = lane_inverse(point.error * point.error + shape.extra_variance);
         LANE_UNROLL
         for (int row = 0; row < VILLAR_MODEL_PARAMETERS; row++) {
@@ -75,6 +81,7 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
                 sums[CURVATURE + VILLAR_AT(row, column)] += weighted * by[column];
         }
         lane z = weight * residual * residual, q = weight * shape.extra_variance;
+        sums[CORNER] += lane_max(weight * residual * corner, lane_of(0));
         sums[Z] += z;
         sums[Q] += q;
         sums[QQ] += q * q;
@@ -99,6 +106,7 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
     lane exact = 4.0F * sums[QQZ] - 2.0F * sums[QZ] + 2.0F * with_log * (sums[Q] - sums[QQ]);
     slopes.gradient[SL_VILLAR_EXTRA_SIGMA] = weight * LANE_LN10 * (with_log * sums[Q] - sums[QZ]);
     slopes.sigma_curvature = weight * LANE_LN10 * LANE_LN10 * lane_max(exact, sums[QQZ]);
+    slopes.corner = weight * sums[CORNER];
     slopes.chi2 = sums[Z];
     return slopes;
 }
@@ -193,4 +201,17 @@ LANE_INLINE void villar_solve_upper(const villar_system *factored, lane v[SL_VIL
             if (villar_coupled(row, k))
                 v[k] -= factored->matrix[VILLAR_AT(row, k)] * v[row];
     }
+}
+
+/* The system at x, factored: its matrix's inverse is the covariance of the position. */
+LANE_INLINE void villar_factor_at(const villar_problem *problem, const villar_position *x,
+                                  villar_system *factored, lane *chi2)
+{
+    villar_slopes slopes[SL_VILLAR_BANDS];
+    LANE_UNROLL
+    for (int band = 0; band < SL_VILLAR_BANDS; band++)
+        slopes[band] = villar_band_slopes(problem, x, band);
+    villar_system_of(slopes, x, factored);
+    villar_factor(factored);
+    *chi2 = slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2;
 }

@@ -49,7 +49,6 @@ LANE_INLINE lane_bits lane_numbers(uint32_t first)
     return first + (lane_bits){0, 1, 2, 3, 4, 5, 6, 7};
 }
 LANE_INLINE float lane_get(lane x, int index) { return x[index]; }
-LANE_INLINE void lane_set(lane *x, int index, float value) { (*x)[index] = value; }
 
 /* For |x| < 126, to 2e-7 relative. */
 LANE_INLINE lane lane_exp2(lane x)
@@ -137,11 +136,6 @@ LANE_INLINE float lane_get(lane x, int index)
     (void)index;
     return x;
 }
-LANE_INLINE void lane_set(lane *x, int index, float value)
-{
-    (void)index;
-    *x = value;
-}
 
 #endif
 #endif
@@ -179,4 +173,12 @@ LANE_INLINE lane lane_uniform(lane_bits *state)
 {
     *state = *state * 747796405U + 2891336453U;
     return lane_from_bits((*state >> 9) | 0x3f800000U) - 1.0F;
+}
+
+/* A generator's state for each of a set of small numbers. */
+LANE_INLINE lane_bits lane_seed(lane_bits number)
+{
+    lane_bits seed = (number + 1U) * 0x9e3779b9U;
+    seed = (seed ^ (seed >> 16)) * 0x85ebca6bU;
+    return seed ^ (seed >> 13);
 }

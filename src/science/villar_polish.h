@@ -7,10 +7,6 @@
 
 #include "science/villar_curvature.h"
 
-#ifndef TUNE
-#define TUNE(name, value) (value)
-#endif
-
 /* A shape constraint, linearised: step[capped] + by[0] step[others[0]] + by[1] step[others[1]],
  * in one band's values, may not exceed `room`. */
 typedef struct {
@@ -85,12 +81,12 @@ LANE_INLINE void villar_add_springs(villar_system *system, const villar_surround
 {
     /* Relative to the curvature that the spring works against. A wall's spring couples dimensions,
      * so a stiffer one would cost the factorisation digits. */
-    const float bound_stiffness = TUNE(KB, 1e3F), wall_stiffness = TUNE(KW, 1e2F);
+    const float bound_stiffness = 1e3F, wall_stiffness = 1e2F;
     lane diagonal[SL_VILLAR_DIMENSIONS];
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
         diagonal[d] = system->matrix[VILLAR_AT(d, d)];
-        diagonal[d] += damping * (villar_prior_precision(d) + TUNE(MQ, 0.01F) * diagonal[d]);
+        diagonal[d] += damping * (villar_prior_precision(d) + 0.01F * diagonal[d]);
         sl_villar_range range = sl_villar_prior(d);
         lane stiffness = lane_select((springs & (VILLAR_AT_LOW(d) | VILLAR_AT_HIGH(d))) != 0,
                                      bound_stiffness * diagonal[d], lane_of(0));
@@ -140,7 +136,7 @@ LANE_INLINE lane_bits villar_limits_crossed(const villar_surroundings *here,
 LANE_FUNCTION villar_position villar_step(const villar_surroundings *here, const villar_position *x,
                                           lane damping, lane_bits *springs)
 {
-    const int max_solves = TUNE(NS, 3);
+    const int max_solves = 3;
     villar_position step;
     for (int solves = 1;; solves++) {
         villar_system system;
@@ -158,29 +154,71 @@ LANE_FUNCTION villar_position villar_step(const villar_surroundings *here, const
     }
 }
 
-/* Lowers the cost of an allowed candidate, for at most `max_steps` steps. */
-LANE_FUNCTION void villar_polish(const villar_problem *problem, villar_candidate *best,
-                                 int max_steps)
+/* The model has a corner at t_0 + gamma, so the cost has a crease wherever that passes a point.
+ * Minima often lie in one, and plain steps stall there by hopping from side to side. This replaces
+ * each crease c |u| with the parabola that touches it from above, so steps slide along it. */
+LANE_INLINE void villar_round_corner(const villar_position *x, int band, villar_slopes *slopes)
 {
-    lane damping = lane_of(TUNE(D0, 1.0F)), idle_steps = lane_of(0);
+    lane by_gamma = LANE_LN10 * villar_shape_of(x, band).gamma;
+    slopes->curvature[VILLAR_AT(SL_VILLAR_GAMMA, SL_VILLAR_GAMMA)] +=
+        slopes->corner * by_gamma * by_gamma;
+    slopes->curvature[VILLAR_AT(SL_VILLAR_T_0, SL_VILLAR_GAMMA)] += slopes->corner * by_gamma;
+    slopes->curvature[VILLAR_AT(SL_VILLAR_T_0, SL_VILLAR_T_0)] += slopes->corner;
+}
+
+/* Descends from an allowed position, for at most `max_steps` steps. */
+LANE_FUNCTION villar_candidate villar_polish(const villar_problem *problem,
+                                             const villar_position *start, int max_steps)
+{
+    const float least_gain = 1e-3F, patience = 4; /* it stops after so many steps that gain less */
+    villar_candidate best = {*start, villar_cost(problem, start)};
+    lane damping = lane_of(1), idle_steps = lane_of(0);
     lane_bits springs = {0};
-    for (int steps = 0; steps < max_steps && lane_any(idle_steps < TUNE(IDLE, 4.0F)); steps++) {
+    for (int steps = 0; steps < max_steps && lane_any(idle_steps < patience); steps++) {
         villar_surroundings here;
         LANE_UNROLL
         for (int band = 0; band < SL_VILLAR_BANDS; band++) {
-            here.slopes[band] = villar_band_slopes(problem, &best->x, band);
-            villar_walls_of(&best->x, band, here.walls[band]);
+            here.slopes[band] = villar_band_slopes(problem, &best.x, band);
+            villar_round_corner(&best.x, band, &here.slopes[band]);
+            villar_walls_of(&best.x, band, here.walls[band]);
         }
-        villar_position trial = villar_step(&here, &best->x, damping, &springs);
+        villar_position trial = villar_step(&here, &best.x, damping, &springs);
         LANE_UNROLL
         for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
-            trial.at[d] += best->x.at[d];
+            trial.at[d] += best.x.at[d];
         villar_make_allowed(&trial);
 
-        lane cost = villar_cost(problem, &trial), gain = best->cost - cost;
-        villar_keep_if_better(best, &trial, cost);
-        damping *= lane_select(gain > 0.0F, lane_of(TUNE(DN, 0.4F)), lane_of(TUNE(UP, 5.0F)));
-        damping = lane_clamp(damping, TUNE(DMIN, 1e-2F), 1e8F);
-        idle_steps = lane_select(gain > TUNE(TOL, 1e-3F), lane_of(0), idle_steps + 1.0F);
+        lane cost = villar_cost(problem, &trial), gain = best.cost - cost;
+        villar_keep_if_better(&best, &trial, cost);
+        damping *= lane_select(gain > 0.0F, lane_of(0.4F), lane_of(8));
+        damping = lane_clamp(damping, 1e-2F, 1e8F);
+        idle_steps = lane_select(gain > least_gain, lane_of(0), idle_steps + 1.0F);
     }
+    return best;
+}
+
+/* Creases and sparse sampling leave shallow minima close together. This gives the start of one of
+ * several more descents: half a sigma to four from the best minimum, in a random direction. */
+LANE_FUNCTION villar_position villar_hop(const villar_problem *problem, const villar_position *from,
+                                         lane_bits number)
+{
+    const float unit_variance_width = 3.4641F;  /* of a uniform distribution */
+    lane_bits random = lane_seed(~number - 1U); /* apart from the particles' numbers */
+    lane width = unit_variance_width * 0.5F * lane_exp2(3.0F * lane_uniform(&random));
+    villar_position to;
+    LANE_UNROLL
+    for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
+        to.at[d] = d % SL_VILLAR_OFFSET == SL_VILLAR_EXTRA_SIGMA
+                       ? lane_of(0)
+                       : width * (lane_uniform(&random) - 0.5F);
+
+    villar_system system;
+    lane chi2;
+    villar_factor_at(problem, from, &system, &chi2);
+    villar_solve_upper(&system, to.at);
+    LANE_UNROLL
+    for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
+        to.at[d] += from->at[d];
+    villar_make_allowed(&to);
+    return to;
 }

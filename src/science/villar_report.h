@@ -121,13 +121,9 @@ LANE_FUNCTION void villar_report(const villar_problem *problem, const villar_can
                                  const sl_villar_curve *curve, sl_villar_fit *fit)
 {
     const villar_position *x = &best->x;
-    villar_slopes slopes[SL_VILLAR_BANDS];
-    LANE_UNROLL
-    for (int band = 0; band < SL_VILLAR_BANDS; band++)
-        slopes[band] = villar_band_slopes(problem, x, band);
     villar_system system;
-    villar_system_of(slopes, x, &system);
-    villar_factor(&system);
+    float chi2;
+    villar_factor_at(problem, x, &system, &chi2);
     float variances[VILLAR_VARIANCES], peaks[VILLAR_PEAK_QUANTITIES];
     villar_variances(problem->team, &system, x, variances);
     villar_peaks_of(x, peaks);
@@ -163,8 +159,7 @@ LANE_FUNCTION void villar_report(const villar_problem *problem, const villar_can
     int freedom =
         problem->counts[SL_VILLAR_R] + problem->counts[SL_VILLAR_G] - SL_VILLAR_DIMENSIONS;
     fit->present = true;
-    fit->reduced_chi2 =
-        (double)(slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2) / SL_MAX(freedom, 1);
+    fit->reduced_chi2 = (double)chi2 / SL_MAX(freedom, 1);
     fit->cost = best->cost;
     fit->peak_flux = curve->peak_flux;
     fit->reference_jd = curve->reference_jd;

@@ -1,25 +1,22 @@
 /* The global search: many small, short-lived particle swarms, each from its own seed.
- * A swarm only has to find a valley; the polish follows it down. */
+ * A swarm only has to find a valley; the polish follows it down. The best of those minima is
+ * then polished again from VILLAR_HOPS nearby starts, and the lowest cost wins. */
 #pragma once
 
 #include "science/villar_cost.h"
 
-#ifndef TUNE
-#define TUNE(name, value) (value)
-#endif
+enum {
+    VILLAR_SWARM_SIZE = 8,
+    VILLAR_SWARM_STEPS = 10,
+    VILLAR_MAX_SWARMS = 32,
+    VILLAR_HOPS = 16,
+    VILLAR_POLISH_STEPS = 20
+};
 
-enum { VILLAR_SWARM_SIZE = 8, VILLAR_MAX_SWARMS = 128 };
-
-typedef struct {
-    int swarms; /* a multiple of 32 */
-    int swarm_steps, polish_steps;
-} villar_effort;
-
-SL_PORTABLE villar_effort villar_effort_for(bool likelihood)
+/* BOOM's objective is smoother and has fewer minima. */
+SL_PORTABLE int villar_swarm_count(bool likelihood)
 {
-    villar_effort effort = {TUNE(SW, 32), TUNE(ST, 20), TUNE(PS, 30)};
-    (void)likelihood;
-    return effort;
+    return likelihood ? VILLAR_MAX_SWARMS : VILLAR_MAX_SWARMS / 2;
 }
 
 typedef struct {
@@ -32,16 +29,11 @@ typedef struct {
 LANE_INLINE void villar_particle_start(const villar_problem *problem, lane_bits number,
                                        villar_particle *particle)
 {
-    lane_bits seed = (number + 1U + (uint32_t)TUNE(SEED, 0) * 4096U) * 0x9e3779b9U;
-    seed = (seed ^ (seed >> 16)) * 0x85ebca6bU;
-    particle->random = seed ^ (seed >> 13);
+    particle->random = lane_seed(number);
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
         sl_villar_range range = sl_villar_prior(d);
-        lane anywhere = range.low + (range.high - range.low) * lane_uniform(&particle->random);
-        particle->x.at[d] =
-            range.mean +
-            (d < SL_VILLAR_OFFSET ? TUNE(SPR, 1.0F) : TUNE(SPG, 1.0F)) * (anywhere - range.mean);
+        particle->x.at[d] = range.low + (range.high - range.low) * lane_uniform(&particle->random);
         particle->velocity.at[d] = lane_of(0);
     }
     villar_make_allowed(&particle->x);
@@ -53,7 +45,7 @@ LANE_INLINE void villar_particle_start(const villar_problem *problem, lane_bits 
 LANE_INLINE void villar_particle_step(const villar_problem *problem, const villar_position *leader,
                                       villar_particle *particle)
 {
-    const float inertia = TUNE(W, 0.6F), pull = TUNE(C, 1.5F);
+    const float inertia = 0.6F, pull = 1.5F;
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
         lane x = particle->x.at[d];

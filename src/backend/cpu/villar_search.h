@@ -12,29 +12,30 @@ LANE_INLINE villar_problem villar_problem_of(const sl_villar_curve *curve, bool 
                             {.rank = 0, .size = 1}};
 }
 
-LANE_INLINE void villar_copy_lane(villar_candidate *to, int to_lane, const villar_candidate *from,
-                                  int from_lane)
+/* `best` is the same in every lane, and stays so. */
+LANE_INLINE void villar_keep_best_lane(villar_candidate *best, const villar_candidate *found)
 {
-    for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
-        lane_set(&to->x.at[d], to_lane, lane_get(from->x.at[d], from_lane));
-    lane_set(&to->cost, to_lane, lane_get(from->cost, from_lane));
+    for (int i = 0; i < LANE_COUNT; i++) {
+        if (!(lane_get(found->cost, i) < lane_get(best->cost, 0)))
+            continue;
+        best->cost = lane_of(lane_get(found->cost, i));
+        for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
+            best->x.at[d] = lane_of(lane_get(found->x.at[d], i));
+    }
 }
 
 /* Each lane is a whole swarm here, so its leader is found without crossing lanes. */
-LANE_FUNCTION villar_candidate villar_run_swarms(const villar_problem *problem, int first_swarm,
-                                                 int steps)
+LANE_FUNCTION villar_position villar_run_swarms(const villar_problem *problem, lane_bits swarm)
 {
     villar_particle particles[VILLAR_SWARM_SIZE];
     for (uint32_t i = 0; i < VILLAR_SWARM_SIZE; i++)
-        villar_particle_start(problem,
-                              lane_numbers((uint32_t)first_swarm) * (uint32_t)VILLAR_SWARM_SIZE + i,
-                              &particles[i]);
+        villar_particle_start(problem, swarm * (uint32_t)VILLAR_SWARM_SIZE + i, &particles[i]);
     for (int step = 0;; step++) {
         villar_candidate leader = particles[0].best;
         for (int i = 1; i < VILLAR_SWARM_SIZE; i++)
             villar_keep_if_better(&leader, &particles[i].best.x, particles[i].best.cost);
-        if (step == steps)
-            return leader;
+        if (step == VILLAR_SWARM_STEPS)
+            return leader.x;
         for (int i = 0; i < VILLAR_SWARM_SIZE; i++)
             villar_particle_step(problem, &leader.x, &particles[i]);
     }
@@ -44,18 +45,19 @@ LANE_FUNCTION float villar_search(const sl_villar_curve *curve, bool likelihood,
                                   float position[SL_VILLAR_DIMENSIONS])
 {
     villar_problem problem = villar_problem_of(curve, likelihood);
-    villar_effort effort = villar_effort_for(likelihood);
-    float lowest = INFINITY;
-    for (int first = 0; first < effort.swarms; first += LANE_COUNT) {
-        villar_candidate found = villar_run_swarms(&problem, first, effort.swarm_steps);
-        villar_polish(&problem, &found, effort.polish_steps);
-        for (int i = 0; i < LANE_COUNT; i++) {
-            if (first + i > 0 && !(lane_get(found.cost, i) < lowest))
-                continue;
-            lowest = lane_get(found.cost, i);
-            for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
-                position[d] = lane_get(found.x.at[d], i);
-        }
+    villar_candidate best = {.cost = lane_of(INFINITY)};
+    for (int first = 0; first < villar_swarm_count(likelihood); first += LANE_COUNT) {
+        villar_position start = villar_run_swarms(&problem, lane_numbers(first));
+        villar_candidate found = villar_polish(&problem, &start, VILLAR_POLISH_STEPS);
+        villar_keep_best_lane(&best, &found);
     }
-    return lowest;
+    villar_position from = best.x;
+    for (int first = 0; first < VILLAR_HOPS; first += LANE_COUNT) {
+        villar_position start = villar_hop(&problem, &from, lane_numbers(first));
+        villar_candidate found = villar_polish(&problem, &start, VILLAR_POLISH_STEPS);
+        villar_keep_best_lane(&best, &found);
+    }
+    for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
+        position[d] = lane_get(best.x.at[d], 0);
+    return lane_get(best.cost, 0);
 }

@@ -1,4 +1,4 @@
-/* The Villar fit in three kernels: swarms, a polish of each swarm's best, and the report.
+/* The Villar fit in four launches: the swarms, a polish of each one's best, the hops, the report.
  *
  * A warp works alone and on one curve, with its state in registers; points come through the L1
  * cache. A long curve has more threads per candidate, and so more warps, which keeps all warps
@@ -10,61 +10,69 @@
 #include "science/villar_report.h"
 #include "science/villar_swarm.h"
 
-enum { WARP = 32, SWARM_BLOCK_WARPS = 4 };
+enum { WARP = 32, SWARM_BLOCK_THREADS = 128 };
+static_assert(VILLAR_MAX_SWARMS / 2 * VILLAR_SWARM_SIZE % SWARM_BLOCK_THREADS == 0,
+              "a curve's particles fill whole blocks");
+static_assert(VILLAR_MAX_SWARMS <= (int)WARP && VILLAR_HOPS <= (int)WARP,
+              "one warp finds the best");
 
-/* The smallest power of two, up to `limit`, that leaves a thread at most `share` points. */
-static __host__ __device__ int team_size(const sl_villar_curve *curve, int share, int limit)
+enum { SWARMS, POLISHES, HOPS }; /* the stages whose warps are assigned */
+
+static __host__ __device__ int candidates_in(int stage, bool likelihood)
 {
-    int size = 1;
+    return stage == HOPS
+               ? (int)VILLAR_HOPS
+               : villar_swarm_count(likelihood) * (stage == SWARMS ? VILLAR_SWARM_SIZE : 1);
+}
+
+/* Threads per candidate: a power of two that fills whole warps and, where a warp allows, leaves
+ * each thread few points. A swarm must stay within one warp. */
+static __host__ __device__ int team_size(int stage, bool likelihood, const sl_villar_curve *curve)
+{
+    int share = stage == SWARMS ? 96 : 48,
+        limit = stage == SWARMS ? WARP / VILLAR_SWARM_SIZE : WARP;
+    int size = SL_MAX(WARP / candidates_in(stage, likelihood), 1);
     while (size < limit && curve->counts[SL_VILLAR_R] + curve->counts[SL_VILLAR_G] > size * share)
         size *= 2;
     return size;
 }
 
-static __host__ __device__ int swarm_team_size(const sl_villar_curve *curve)
-{
-    return team_size(curve, 128, WARP / VILLAR_SWARM_SIZE);
-}
+/* What a job keeps between launches. */
+typedef struct {
+    villar_candidate swarms[VILLAR_MAX_SWARMS], hops[VILLAR_HOPS];
+} job_scratch;
 
-static __host__ __device__ int polish_team_size(const sl_villar_curve *curve)
-{
-    return team_size(curve, 48, WARP);
-}
-
-template <int sl_villar_job::*first_warp>
-static __device__ int job_of_warp(const sl_villar_launch &launch, int warp)
-{
-    int low = 0, high = launch.job_count - 1;
-    while (low < high) {
-        int middle = (low + high + 1) / 2;
-        if (launch.jobs[middle].*first_warp <= warp)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
+/* One thread's part in a stage. */
+typedef struct {
+    villar_problem problem;
+    job_scratch *scratch;
+    int candidate;
+} thread_task;
 
 static __device__ villar_problem problem_of(const sl_villar_curve *curve, bool likelihood, int team)
 {
-    __builtin_assume(__isGlobal(curve->points));
+    const sl_villar_point *points = curve->points;
+    __builtin_assume(__isGlobal(points));
     int rank = (int)(threadIdx.x % WARP) * team / WARP;
-    return {curve->points,
-            {curve->counts[SL_VILLAR_R], curve->counts[SL_VILLAR_G]},
-            likelihood,
-            {rank, team}};
+    return {
+        points, {curve->counts[SL_VILLAR_R], curve->counts[SL_VILLAR_G]}, likelihood, {rank, team}};
 }
 
-/* Which of its job's candidates this thread's team holds. */
-static __device__ int candidate_number(int warp_in_job, int team)
+static __device__ thread_task task_of(const sl_villar_launch &launch, int stage, bool likelihood,
+                                      int warp)
 {
-    int per_warp = WARP / team;
-    return warp_in_job * per_warp + (int)(threadIdx.x & (per_warp - 1));
-}
-
-static __device__ villar_candidate *candidates_of(const sl_villar_launch &launch, int job)
-{
-    return (villar_candidate *)launch.scratch + (size_t)job * VILLAR_MAX_SWARMS;
+    int index = 0;
+    for (int last = launch.job_count - 1; index < last;) {
+        int middle = (index + last + 1) / 2;
+        if (launch.jobs[middle].first_warp[stage] <= warp)
+            index = middle;
+        else
+            last = middle - 1;
+    }
+    const sl_villar_job *job = &launch.jobs[index];
+    int team = team_size(stage, likelihood, &job->curve), per_warp = WARP / team;
+    return {problem_of(&job->curve, likelihood, team), (job_scratch *)launch.scratch + index,
+            (warp - job->first_warp[stage]) * per_warp + (int)(threadIdx.x & (per_warp - 1))};
 }
 
 /* The best candidate among each `width` neighbouring threads; the first of equals. */
@@ -84,87 +92,81 @@ static __device__ villar_candidate best_of_neighbours(const villar_candidate &ow
     return best;
 }
 
-/* A team per particle; a swarm's particles are neighbouring threads. */
-template <bool likelihood>
-static __global__ void __launch_bounds__(SWARM_BLOCK_WARPS *WARP)
-    villar_swarms(const sl_villar_launch launch)
+static __device__ villar_candidate best_swarm(const job_scratch *scratch, bool likelihood)
 {
-    int warp = (int)(blockIdx.x * SWARM_BLOCK_WARPS + threadIdx.x / WARP);
-    if (warp >= launch.swarm_warps)
-        return;
-    int index = job_of_warp<&sl_villar_job::first_swarm_warp>(launch, warp);
-    const sl_villar_job *job = &launch.jobs[index];
-    villar_problem problem = problem_of(&job->curve, likelihood, swarm_team_size(&job->curve));
-    int number = candidate_number(warp - job->first_swarm_warp, problem.team.size);
-
-    villar_particle particle;
-    villar_particle_start(&problem, number, &particle);
-    for (int step = 0; step < villar_effort_for(likelihood).swarm_steps; step++) {
-        villar_candidate leader = best_of_neighbours<VILLAR_SWARM_SIZE>(particle.best);
-        villar_particle_step(&problem, &leader.x, &particle);
-    }
-    villar_candidate leader = best_of_neighbours<VILLAR_SWARM_SIZE>(particle.best);
-    if (problem.team.rank == 0 && number % VILLAR_SWARM_SIZE == 0)
-        candidates_of(launch, index)[number / VILLAR_SWARM_SIZE] = leader;
+    return best_of_neighbours<WARP>(scratch->swarms[threadIdx.x % villar_swarm_count(likelihood)]);
 }
 
-/* A team per swarm's best. */
-static __global__ void __launch_bounds__(WARP) villar_polishes(const sl_villar_launch launch)
+/* A team per particle; a swarm's particles are neighbouring threads. */
+template <bool likelihood>
+static __global__ void __launch_bounds__(SWARM_BLOCK_THREADS)
+    villar_swarms(const sl_villar_launch launch)
 {
-    int index = job_of_warp<&sl_villar_job::first_polish_warp>(launch, (int)blockIdx.x);
-    const sl_villar_job *job = &launch.jobs[index];
-    villar_problem problem =
-        problem_of(&job->curve, launch.likelihood, polish_team_size(&job->curve));
-    villar_candidate *stored =
-        candidates_of(launch, index) +
-        candidate_number((int)blockIdx.x - job->first_polish_warp, problem.team.size);
+    int warp = (int)((blockIdx.x * SWARM_BLOCK_THREADS + threadIdx.x) / WARP);
+    thread_task task = task_of(launch, SWARMS, likelihood, warp);
+    villar_particle particle;
+    villar_particle_start(&task.problem, task.candidate, &particle);
+    for (int step = 0; step < VILLAR_SWARM_STEPS; step++) {
+        villar_candidate leader = best_of_neighbours<VILLAR_SWARM_SIZE>(particle.best);
+        villar_particle_step(&task.problem, &leader.x, &particle);
+    }
+    villar_candidate leader = best_of_neighbours<VILLAR_SWARM_SIZE>(particle.best);
+    if (task.problem.team.rank == 0 && task.candidate % VILLAR_SWARM_SIZE == 0)
+        task.scratch->swarms[task.candidate / VILLAR_SWARM_SIZE] = leader;
+}
 
-    villar_candidate candidate = *stored;
-    candidate.cost = villar_cost(&problem, &candidate.x); /* summed in this team's order */
-    villar_polish(&problem, &candidate, villar_effort_for(launch.likelihood).polish_steps);
-    if (problem.team.rank == 0)
-        *stored = candidate;
+/* A team per descent, from a swarm's best or from a hop. */
+static __global__ void __launch_bounds__(WARP)
+    villar_descents(const sl_villar_launch launch, int stage)
+{
+    thread_task task = task_of(launch, stage, launch.likelihood, (int)blockIdx.x);
+    villar_position start;
+    if (stage == HOPS) {
+        villar_candidate best = best_swarm(task.scratch, launch.likelihood);
+        start = villar_hop(&task.problem, &best.x, task.candidate);
+    } else {
+        start = task.scratch->swarms[task.candidate].x;
+    }
+    villar_candidate found = villar_polish(&task.problem, &start, VILLAR_POLISH_STEPS);
+    if (task.problem.team.rank == 0)
+        (stage == HOPS ? task.scratch->hops : task.scratch->swarms)[task.candidate] = found;
 }
 
 /* A warp per curve, as one team. */
 static __global__ void __launch_bounds__(WARP) villar_reports(const sl_villar_launch launch)
 {
     const sl_villar_job *job = &launch.jobs[blockIdx.x];
+    const job_scratch *scratch = (const job_scratch *)launch.scratch + blockIdx.x;
     villar_problem problem = problem_of(&job->curve, launch.likelihood, WARP);
-    const villar_candidate *candidates = candidates_of(launch, (int)blockIdx.x);
-    villar_candidate best = candidates[threadIdx.x];
-    for (int i = (int)threadIdx.x + WARP; i < villar_effort_for(launch.likelihood).swarms;
-         i += WARP)
-        villar_keep_if_better(&best, &candidates[i].x, candidates[i].cost);
-    best = best_of_neighbours<WARP>(best);
+    villar_candidate best = best_swarm(scratch, launch.likelihood);
+    villar_candidate hop = best_of_neighbours<WARP>(scratch->hops[threadIdx.x % VILLAR_HOPS]);
+    villar_keep_if_better(&best, &hop.x, hop.cost);
     villar_report(&problem, &best, &job->curve, &launch.fits[job->fit_index]);
 }
 
-size_t sl_villar_scratch_bytes(int job_count)
-{
-    return (size_t)job_count * VILLAR_MAX_SWARMS * sizeof(villar_candidate);
-}
+size_t sl_villar_scratch_bytes(int job_count) { return job_count * sizeof(job_scratch); }
 
 void sl_villar_assign_warps(sl_villar_launch *launch, sl_villar_job *host_jobs)
 {
-    int swarms = villar_effort_for(launch->likelihood).swarms;
-    launch->swarm_warps = launch->polish_warps = 0;
-    for (sl_villar_job *job = host_jobs; job < host_jobs + launch->job_count; job++) {
-        job->first_swarm_warp = launch->swarm_warps;
-        job->first_polish_warp = launch->polish_warps;
-        launch->swarm_warps += swarms * VILLAR_SWARM_SIZE * swarm_team_size(&job->curve) / WARP;
-        launch->polish_warps += swarms * polish_team_size(&job->curve) / WARP;
+    for (int stage = 0; stage < SL_VILLAR_STAGES; stage++) {
+        int warps = 0, candidates = candidates_in(stage, launch->likelihood);
+        for (sl_villar_job *job = host_jobs; job < host_jobs + launch->job_count; job++) {
+            job->first_warp[stage] = warps;
+            warps += candidates * team_size(stage, launch->likelihood, &job->curve) / WARP;
+        }
+        launch->warps[stage] = warps;
     }
 }
 
 cudaError_t sl_villar_launch_kernels(const sl_villar_launch *launch, cudaStream_t stream)
 {
-    int blocks = (launch->swarm_warps + SWARM_BLOCK_WARPS - 1) / SWARM_BLOCK_WARPS;
+    int blocks = launch->warps[SWARMS] / (SWARM_BLOCK_THREADS / WARP);
     if (launch->likelihood)
-        villar_swarms<true><<<blocks, SWARM_BLOCK_WARPS * WARP, 0, stream>>>(*launch);
+        villar_swarms<true><<<blocks, SWARM_BLOCK_THREADS, 0, stream>>>(*launch);
     else
-        villar_swarms<false><<<blocks, SWARM_BLOCK_WARPS * WARP, 0, stream>>>(*launch);
-    villar_polishes<<<launch->polish_warps, WARP, 0, stream>>>(*launch);
+        villar_swarms<false><<<blocks, SWARM_BLOCK_THREADS, 0, stream>>>(*launch);
+    for (int stage = POLISHES; stage <= HOPS; stage++)
+        villar_descents<<<launch->warps[stage], WARP, 0, stream>>>(*launch, stage);
     villar_reports<<<launch->job_count, WARP, 0, stream>>>(*launch);
     return cudaGetLastError();
 }

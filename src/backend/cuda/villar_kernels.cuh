@@ -3,18 +3,20 @@
 
 #include "backend/cuda/cuda_support.cuh"
 
+enum { SL_VILLAR_STAGES = 3 }; /* in which a curve's share of the warps depends on its length */
+
 /* One curve's place in a launch. */
 typedef struct {
     sl_villar_curve curve; /* its points are in device memory */
     int fit_index;
-    int first_swarm_warp, first_polish_warp; /* set by sl_villar_assign_warps */
+    int first_warp[SL_VILLAR_STAGES]; /* set by sl_villar_assign_warps */
 } sl_villar_job;
 
 typedef struct {
     const sl_villar_job *jobs; /* device memory, as are the next two */
     void *scratch;
     sl_villar_fit *fits;
-    int job_count, swarm_warps, polish_warps;
+    int job_count, warps[SL_VILLAR_STAGES];
     bool likelihood;
 } sl_villar_launch;
 
