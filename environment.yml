@@ -53,6 +53,7 @@ dependencies:
   - setuptools=84.0.0
   - wheel=0.48.0
   # Linters
+  - clang-22=22.1.0
   - clang-format=22.1.0
   - clang-tools=22.1.0
   - mypy=1.20.0

@@ -78,3 +78,4 @@ int sl_exit_failure(const starling_error *err);
 /* From now on the first SIGINT or SIGTERM only makes sl_stop_requested true; a second one kills. */
 void sl_catch_stop_signals(void);
 bool sl_stop_requested(void);
+int sl_exit_interrupted(void); /* 128 plus that signal's number, as shells report it */

@@ -9,7 +9,7 @@
 /* In the order that --help lists them. */
 /* clang-format off */
 #define COMMANDS(X) \
-    /* enrich */ \
+    X(enrich) \
     \
     /* fit */ \
     \

@@ -4,12 +4,11 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-static atomic_bool stop_requested;
+static atomic_int caught_signal;
 
 static void request_stop(int number)
 {
-    (void)number;
-    stop_requested = true;
+    caught_signal = number;
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
 }
@@ -21,4 +20,6 @@ void sl_catch_stop_signals(void)
     sigaction(SIGTERM, &action, NULL);
 }
 
-bool sl_stop_requested(void) { return stop_requested; }
+bool sl_stop_requested(void) { return caught_signal != 0; }
+
+int sl_exit_interrupted(void) { return 128 + caught_signal; }

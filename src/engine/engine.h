@@ -4,7 +4,12 @@
 #include "model/models.h"
 #include "record/batch.h"
 
-enum { SL_DEFAULT_BATCH_SIZE = 750, SL_MAX_DEVICES = 16 };
+enum {
+    SL_DEFAULT_BATCH_SIZE = 750,
+    SL_MAX_BATCH_SIZE = 16384,
+    SL_MAX_THREADS = 1024,
+    SL_MAX_DEVICES = 16
+};
 
 /* All zeros gives the defaults. Strings are borrowed until sl_engine_open returns. */
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "engine/engine.h"
 #include "pacer/pacer.h"
+#include "pipeline/percentiles.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
 
@@ -14,6 +15,12 @@ typedef struct {
     void *context;
 } sl_gate;
 
+/* Hears of each batch as it starts, while the pipeline is locked: it must be quick. */
+typedef struct {
+    void (*record)(void *context, int64_t elapsed_ns, int depth, const sl_pace *pace);
+    void *context;
+} sl_tracer;
+
 /* Everything is borrowed until sl_pipeline_finish returns. */
 typedef struct {
     sl_engine *engine;
@@ -23,12 +30,9 @@ typedef struct {
     sl_sink *const *sinks;
     int sink_count;
     bool no_pacer;
+    sl_tracer tracer;       /* optional */
     sl_listener unreadable; /* hears of each input that cannot be read */
 } sl_pipeline_options;
-
-typedef struct {
-    int64_t p50_ns, p95_ns, p99_ns;
-} sl_percentiles;
 
 typedef struct {
     uint64_t enriched, skipped, unreadable, batches; /* enriched: written to every sink */

@@ -1,0 +1,140 @@
+#include "base/cpu.h"
+#include "cli/cli.h"
+#include "cli/progress.h"
+#include "input/files.h"
+#include "io/output.h"
+#include "io/trace.h"
+#include "pipeline/repeats.h"
+
+#include <string.h>
+
+extern const sl_command sl_enrich_command;
+
+typedef struct {
+    sl_operands inputs;
+    const char *output, *trace;
+    bool resume, no_pacer;
+    sl_engine_flags engine;
+} enrich_request;
+
+/* What a run holds open. */
+typedef struct {
+    sl_source *source;
+    sl_engine *engine;
+    sl_repeats *repeats;
+    sl_trace *trace;
+    sl_sink *sink;
+} enrich_run;
+
+static bool exclude(void *repeats, int64_t candid) { return sl_repeats_exclude(repeats, candid); }
+
+static starling_status open_run(enrich_request *request, enrich_run *run, starling_error *err)
+{
+    int threads =
+        request->engine.options.threads ? request->engine.options.threads : sl_cpu_count();
+    SL_TRY(sl_files_open(request->inputs.items, request->inputs.count, threads, &run->source, err));
+    sl_files_listen(run->source, sl_log_listener);
+    if (!(run->repeats = sl_repeats_new()))
+        return sl_out_of_memory(err);
+    if (request->resume)
+        SL_TRY(sl_output_candids(request->output, exclude, run->repeats, err));
+    SL_TRY(sl_engine_flags_open(&request->engine, &run->engine, err));
+    if (request->trace)
+        SL_TRY(sl_trace_open(request->trace, &run->trace, err));
+    sl_output_options output = {.path = request->output,
+                                .append = request->resume,
+                                .engine = sl_engine_about(run->engine),
+                                .inputs = request->inputs.items,
+                                .input_count = request->inputs.count};
+    return sl_output_open(&output, &run->sink, err);
+}
+
+/* Keeps the first failure in `err`. */
+static starling_status close_outputs(enrich_run *run, starling_status status, starling_error *err)
+{
+    if (run->sink) {
+        starling_status closed = run->sink->close(run->sink, status == STARLING_OK ? err : NULL);
+        status = status == STARLING_OK ? closed : status;
+    }
+    if (run->trace) {
+        starling_status closed = sl_trace_close(run->trace, status == STARLING_OK ? err : NULL);
+        status = status == STARLING_OK ? closed : status;
+    }
+    return status;
+}
+
+static int enrich(enrich_request *request)
+{
+    enrich_run run = {0};
+    sl_pipeline_stats stats = {0};
+    starling_error err;
+    starling_status status = open_run(request, &run, &err);
+    if (status == STARLING_OK) {
+        sl_gate gates[] = {sl_repeats_gate(run.repeats)};
+        sl_pipeline_options options = {.engine = run.engine,
+                                       .source = run.source,
+                                       .gates = gates,
+                                       .gate_count = SL_COUNT(gates),
+                                       .sinks = &run.sink,
+                                       .sink_count = 1,
+                                       .no_pacer = request->no_pacer,
+                                       .tracer = sl_trace_tracer(run.trace),
+                                       .unreadable = sl_log_listener};
+        sl_catch_stop_signals();
+        status = sl_run_watched(&options, &stats, &err);
+    }
+    status = close_outputs(&run, status, &err);
+    if (status == STARLING_OK)
+        sl_print_summary(&stats, sl_engine_about(run.engine),
+                         strcmp(request->output, "-") ? request->output : "standard output");
+    bool cut_short = status == STARLING_OK && sl_stop_requested() && run.source->progress;
+    if (run.source)
+        run.source->close(run.source);
+    sl_repeats_free(run.repeats);
+    sl_engine_close(run.engine);
+    if (status != STARLING_OK)
+        return sl_exit_failure(&err);
+    if (cut_short) {
+        sl_log("stopped before the end of the input; --resume finishes the job");
+        return sl_exit_interrupted();
+    }
+    return stats.unreadable ? SL_EXIT_SOME_UNREADABLE : SL_EXIT_DONE;
+}
+
+static int run_command(int argc, char **argv)
+{
+    enrich_request request = {.output = "starling.sqlite"};
+    sl_engine_flags_init(&request.engine);
+    const sl_flag own[] = {
+        {"output", SL_FLAG_TEXT, (void *)&request.output, "FILE",
+         "a .sqlite, .csv or .jsonl file, or - for JSON Lines on standard output (default: "
+         "starling.sqlite)",
+         .letter = 'o'},
+        {"resume", SL_FLAG_SWITCH, &request.resume, NULL,
+         "skip the candids that the output already holds"},
+        {0},
+    };
+    const sl_flag pacing[] = {
+        {"no-pacer", SL_FLAG_SWITCH, &request.no_pacer, NULL,
+         "start batches as fast as memory allows"},
+        {"trace", SL_FLAG_TEXT, (void *)&request.trace, "FILE",
+         "record the queue's depth and the pacer's interval, as CSV"},
+        {0},
+    };
+    const sl_flag *const lists[] = {own, request.engine.classify, request.engine.fit, pacing, NULL};
+    request.inputs = sl_parse(&sl_enrich_command, argc, argv, lists);
+    if (request.inputs.count == 0)
+        return sl_usage_error(&sl_enrich_command, "name the alerts to enrich");
+    return enrich(&request);
+}
+
+const sl_command sl_enrich_command = {
+    .name = "enrich",
+    .summary = "Give each alert its scores, properties and Villar fit",
+    .usage = "PATH... [-o FILE] [OPTIONS]",
+    .details = "A PATH is an Avro file, a folder or a nightly archive (.tar, .tar.gz).\n"
+               "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some input was unreadable;\n"
+               "130 or 143 if SIGINT or SIGTERM stopped it before the end of its files.",
+    .example = "starling enrich ztf_public_20250311.tar.gz -o night.sqlite",
+    .run = run_command,
+};

@@ -1,0 +1,13 @@
+/* What a person sees of a running pipeline. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+
+/* Runs a pipeline to its end, or to SIGINT or SIGTERM. A long run shows a progress bar if standard
+ * error is a terminal. `stats` is set on failure too. */
+starling_status sl_run_watched(const sl_pipeline_options *options, sl_pipeline_stats *stats,
+                               starling_error *err);
+
+/* Counts, reasons and the rate, on standard error. */
+void sl_print_summary(const sl_pipeline_stats *stats, const sl_engine_info *engine,
+                      const char *destination);

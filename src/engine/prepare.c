@@ -1,0 +1,117 @@
+#include "engine/prepare.h"
+
+#include "decode/stamp.h"
+#include "science/features.h"
+#include "science/properties.h"
+#include "science/villar_curve.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sl_preparer {
+    const sl_engine_info *engine;
+    sl_stamp_decoder *stamps;
+    sl_light_curves curves;
+    sl_flux_point *fluxes;
+    size_t flux_capacity;
+};
+
+sl_preparer *sl_preparer_new(const sl_engine *engine)
+{
+    sl_preparer *preparer = calloc(1, sizeof *preparer);
+    if (preparer && (preparer->stamps = sl_stamp_decoder_new())) {
+        preparer->engine = sl_engine_about(engine);
+        return preparer;
+    }
+    free(preparer);
+    return NULL;
+}
+
+void sl_preparer_free(sl_preparer *preparer)
+{
+    if (!preparer)
+        return;
+    sl_stamp_decoder_free(preparer->stamps);
+    sl_light_curves_free(&preparer->curves);
+    free(preparer->fluxes);
+    free(preparer);
+}
+
+static double value_or_nan(const sl_candidate *candidate, sl_candidate_field field)
+{
+    return sl_candidate_has(candidate, field) ? candidate->values[field] : NAN;
+}
+
+static void begin_result(const sl_alert *alert, sl_result *result)
+{
+    const sl_candidate *candidate = &alert->candidate;
+    double programid = value_or_nan(candidate, SL_CANDIDATE_programid);
+    *result = (sl_result){
+        .candid = alert->candid,
+        .jd = value_or_nan(candidate, SL_CANDIDATE_jd),
+        .ra = value_or_nan(candidate, SL_CANDIDATE_ra),
+        .dec = value_or_nan(candidate, SL_CANDIDATE_dec),
+        .band = candidate->band,
+        .mag = (float)value_or_nan(candidate, SL_CANDIDATE_magpsf),
+        .mag_err = (float)value_or_nan(candidate, SL_CANDIDATE_sigmapsf),
+        .programid = fabs(programid) <= INT32_MAX ? (int32_t)programid : 0,
+        .drb = (float)value_or_nan(candidate, SL_CANDIDATE_drb),
+    };
+    memcpy(result->object_id, alert->object_id, sizeof result->object_id);
+    for (int model = 0; model < SL_MAX_MODELS; model++)
+        result->scores[model] = NAN;
+}
+
+static void prepare_model_inputs(sl_preparer *preparer, sl_batch *batch, size_t slot)
+{
+    const sl_alert *alert = &batch->alerts[slot];
+    sl_reasons *reasons = &batch->results[slot].reasons;
+    bool has_image = sl_image_decode(preparer->stamps, alert->stamps, preparer->engine->edge_stamps,
+                                     batch->images + slot * SL_IMAGE_FLOATS, reasons);
+    batch->usable[slot] = 0;
+    for (sl_feature_set set = 0; set < SL_FEATURE_SETS; set++) {
+        float *features = batch->features + (slot * SL_FEATURE_SETS + set) * SL_FEATURE_COUNT;
+        if (sl_features_compute(alert, &preparer->curves, set, features, reasons) && has_image)
+            batch->usable[slot] |= 1U << set;
+    }
+}
+
+static bool prepare_curve(sl_preparer *preparer, sl_villar_curve *curve, sl_reasons *reasons)
+{
+    const sl_photometry *photometry = &preparer->curves.multisurvey;
+    if (!sl_reserve((void *)&preparer->fluxes, &preparer->flux_capacity, photometry->count + 1,
+                    sizeof *preparer->fluxes))
+        return false;
+    for (size_t i = 0; i < photometry->count; i++) {
+        const sl_point *point = &photometry->points[i];
+        preparer->fluxes[i] = sl_flux_point_from_mag(point->jd, (starling_band)point->band,
+                                                     point->mag, point->mag_err, point->negative);
+    }
+    return sl_villar_prepare(preparer->fluxes, photometry->count, curve, reasons);
+}
+
+starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, starling_error *err)
+{
+    const sl_alert *alert = &batch->alerts[slot];
+    sl_result *result = &batch->results[slot];
+    begin_result(alert, result);
+    result->untrained = preparer->engine->untrained;
+    if (!sl_light_curves_build(&preparer->curves, alert, false))
+        return sl_out_of_memory(err);
+    sl_properties_compute(alert, &preparer->curves, &result->properties);
+    if (preparer->curves.ztf.count == 0)
+        sl_reasons_add(&result->reasons, SL_REASON_NO_PHOTOMETRY,
+                       "no usable point up to the alert's time");
+
+    if (batch->images)
+        prepare_model_inputs(preparer, batch, (size_t)slot);
+    else
+        sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "classification is switched off");
+
+    if (!preparer->engine->fits)
+        sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "the fit is switched off");
+    else if (!prepare_curve(preparer, &batch->curves[slot], &result->reasons))
+        return sl_out_of_memory(err);
+    return STARLING_OK;
+}

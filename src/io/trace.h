@@ -1,0 +1,11 @@
+/* The pacer's trace: a CSV row for each batch that starts. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+
+typedef struct sl_trace sl_trace;
+
+/* Replaces an earlier trace, and no other file. `path` is borrowed until the trace is closed. */
+starling_status sl_trace_open(const char *path, sl_trace **trace, starling_error *err);
+sl_tracer sl_trace_tracer(sl_trace *trace); /* for NULL, one that records nothing */
+starling_status sl_trace_close(sl_trace *trace, starling_error *err);
