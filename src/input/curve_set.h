@@ -1,0 +1,30 @@
+/* Light curves by object, gathered from any number of tables, and their fits. */
+#pragma once
+
+#include "engine/engine.h"
+#include "science/villar_curve.h"
+
+typedef struct {
+    char object_id[SL_NAME_SIZE];
+    sl_flux_point *points;
+    size_t count, capacity;
+} sl_named_curve;
+
+/* Owned; all zeros is an empty set. */
+typedef struct {
+    sl_named_curve **curves; /* in the order of their first rows */
+    size_t count, capacity;
+    void *by_name;
+} sl_curve_set;
+
+bool sl_curve_set_has(const sl_curve_set *set, const char *object_id);
+
+/* The object's curve, which is added if it is new; NULL if memory runs out. An id is cut to fit. */
+sl_named_curve *sl_curve_set_get(sl_curve_set *set, const char *object_id);
+bool sl_named_curve_add(sl_named_curve *curve, sl_flux_point point); /* false: out of memory */
+void sl_curve_set_free(sl_curve_set *set);
+
+/* Fills `count` results for the curves from `first` on. A few thousand at a time keep every worker
+ * busy, and leave the caller the chance to stop. */
+starling_status sl_curve_set_fit(const sl_curve_set *set, size_t first, size_t count,
+                                 sl_engine *engine, sl_result *results, starling_error *err);

@@ -1,0 +1,41 @@
+/* Named columns of numbers or text, whether from a file or from a caller's arrays. */
+#pragma once
+
+#include "base/base.h"
+
+/* Borrowed. Has either `numbers` or `texts`. */
+typedef struct {
+    const char *name;
+    const double *numbers;    /* NaN is an empty cell */
+    const char *const *texts; /* NULL is an empty cell */
+    const int32_t *codes;     /* optional: a row's text is texts[codes[row]]; negative is empty */
+} sl_column;
+
+typedef struct {
+    const sl_column *columns;
+    size_t column_count, row_count;
+    const size_t *lines; /* each row's line in its file; if NULL, messages count rows from 0 */
+} sl_table;
+
+enum { SL_CELL_SCRATCH = 32 };
+
+/* Never NULL. A number is printed into `scratch`. */
+const char *sl_cell_text(const sl_column *column, size_t row, char scratch[SL_CELL_SCRATCH]);
+
+typedef enum {
+    SL_CELL_NUMBER,
+    SL_CELL_EMPTY, /* or a word for that, such as "null" */
+    SL_CELL_NAN,   /* the text "nan" */
+    SL_CELL_AMBIGUOUS,
+    SL_CELL_OTHER
+} sl_cell_kind;
+
+/* A set of the marks that a table's numbers are known to use. */
+enum { SL_DECIMAL_POINT = 1, SL_DECIMAL_COMMA = 2 };
+
+/* The marks that some cell of this column can only be read with. */
+unsigned sl_column_decimal_marks(const sl_column *column, size_t row_count);
+
+/* Reads a finite number, which may have its thousands grouped. `marks` settles "1,234". */
+sl_cell_kind sl_cell_number(const sl_column *column, size_t row, unsigned marks, double *number);
+sl_cell_kind sl_text_number(const char *text, unsigned marks, double *number);

@@ -1,0 +1,138 @@
+#include "input/table_text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool ends_line(const char *at, const char *end)
+{
+    return at == end || *at == '\n' || *at == '\r';
+}
+
+/* The length of the blank at `at`, or 0. Byte-order marks count: joined files have several. */
+static size_t blank_at(const char *at, const char *end, char delimiter)
+{
+    if (at == end || (unsigned char)*at - 0x21U < 0x5f)
+        return 0;
+    if (*at == ' ' || *at == '\x1a' || (*at == '\t' && delimiter != '\t'))
+        return 1;
+    static const char *const wide[] = {"\u00a0", "\ufeff", "\u200b"};
+    for (size_t i = 0; i < SL_COUNT(wide); i++) {
+        size_t length = strlen(wide[i]);
+        if ((size_t)(end - at) >= length && memcmp(at, wide[i], length) == 0)
+            return length;
+    }
+    return 0;
+}
+
+static const char *skip_blanks(const char *at, const char *end, char delimiter)
+{
+    for (size_t length; (length = blank_at(at, end, delimiter)) > 0;)
+        at += length;
+    return at;
+}
+
+static bool ends_cell(const char *at, const char *end, char delimiter)
+{
+    return ends_line(at, end) || *at == delimiter || (delimiter == ' ' && *at == '\t');
+}
+
+/* The quote that closes the one at `at`; NULL if that is only a character in its cell. */
+static const char *closing_quote(const char *at, const char *end, char delimiter)
+{
+    const char *limit = at + SL_MIN(end - at, SL_MAX_ROW_BYTES);
+    for (at++; at < limit && (at = memchr(at, '"', (size_t)(limit - at))); at += 2) {
+        if (at + 1 == end || at[1] != '"') {
+            const char *next = delimiter == ' ' ? at + 1 : skip_blanks(at + 1, end, delimiter);
+            return ends_cell(next, end, delimiter) ? at : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* Appends the text from `at` to `stop` as a cell. */
+static void add_cell(sl_text_row *row, const char *at, const char *stop, bool quoted)
+{
+    if (!sl_reserve((void *)&row->starts, &row->capacity, row->count + 1, sizeof *row->starts))
+        row->text.failed = true;
+    size_t start = row->text.size, used = 0, kept = 0;
+    char *out = (char *)sl_buffer_extend(&row->text, (size_t)(stop - at) + 1);
+    if (!out)
+        return;
+    for (at = skip_blanks(at, stop, 0); at < stop;) {
+        size_t blank = blank_at(at, stop, 0);
+        if (blank) {
+            memcpy(out + used, at, blank);
+            used += blank;
+            at += blank;
+        } else {
+            out[used++] = *at;
+            at += quoted && *at == '"' ? 2 : 1;
+            kept = used;
+        }
+    }
+    out[kept] = '\0';
+    row->text.size = start + kept + 1;
+    row->starts[row->count++] = start;
+    if (kept)
+        row->filled = row->count;
+}
+
+static size_t count_lines(const char *at, const char *stop)
+{
+    size_t lines = 0;
+    for (; at < stop; at++)
+        lines += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return lines;
+}
+
+starling_status sl_text_row_read(sl_text_cursor *cursor, char delimiter, sl_text_row *row,
+                                 starling_error *err)
+{
+    const char *start = cursor->at, *end = cursor->end, *at = skip_blanks(start, end, delimiter);
+    sl_buffer_clear(&row->text);
+    row->count = row->filled = 0;
+    row->line = cursor->line;
+    row->comment = at < end && *at == '#';
+    while (at < end && *at == '#')
+        at++;
+
+    bool within_limits = true;
+    for (;; at++) {
+        at = skip_blanks(at, end, delimiter);
+        if (delimiter == ' ' && ends_line(at, end))
+            break;
+        const char *cell = at;
+        const char *quote =
+            at < end && *at == '"' && !row->comment ? closing_quote(at, end, delimiter) : NULL;
+        if (quote) {
+            cursor->line += count_lines(at, quote);
+            at = quote;
+        }
+        while (!ends_cell(at, end, delimiter))
+            at++;
+        within_limits =
+            within_limits && at - start <= SL_MAX_ROW_BYTES && row->count < SL_MAX_COLUMNS;
+        if (within_limits)
+            add_cell(row, quote ? cell + 1 : cell, quote ? quote : at, quote != NULL);
+        if (ends_line(at, end))
+            break;
+    }
+    if (at < end)
+        at += *at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1;
+    cursor->at = at;
+    cursor->line++;
+
+    if (row->text.failed)
+        return sl_out_of_memory(err);
+    if (!within_limits)
+        return sl_fail(err, STARLING_BAD_INPUT, "the row is over the limit of %d bytes or %d cells",
+                       SL_MAX_ROW_BYTES, SL_MAX_COLUMNS);
+    return STARLING_OK;
+}
+
+void sl_text_row_free(sl_text_row *row)
+{
+    sl_buffer_free(&row->text);
+    free(row->starts);
+    *row = (sl_text_row){0};
+}
