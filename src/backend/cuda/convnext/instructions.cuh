@@ -1,0 +1,144 @@
+/* The instructions that the ConvNeXt kernels need beyond ptx.cuh, most of them new in sm_90. */
+#pragma once
+
+#include "backend/cuda/ptx.cuh"
+
+namespace convnext
+{
+
+SL_DEVICE float fast_tanh(float x)
+{
+    asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+/* A barrier for some of a block's warps. Number 0 belongs to __syncthreads. */
+SL_DEVICE void sync_threads(int barrier, int threads)
+{
+    asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
+SL_DEVICE void prefetch_line(const void *global)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+SL_DEVICE void load_matrices_transposed(uint32_t (&m)[4], const void *row)
+{
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(m[0]), "=r"(m[1]), "=r"(m[2]), "=r"(m[3])
+                 : "r"(sl_shared_address(row))
+                 : "memory");
+}
+
+/* A kernel may start while the one before it still runs, and fetch its weights meanwhile. It must
+ * call this before it reads or writes anything else. */
+SL_DEVICE void follow_previous_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* The inverse of ldmatrix.x4: each lane names a row of 8 values, in matrix lane / 8. */
+template <bool TRANSPOSE> SL_DEVICE void store_matrices(void *row, const uint32_t (&m)[4])
+{
+#if __CUDA_ARCH__ >= 900
+    if (TRANSPOSE)
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                         sl_shared_address(row)),
+                     "r"(m[0]), "r"(m[1]), "r"(m[2]), "r"(m[3])
+                     : "memory");
+    else
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                         sl_shared_address(row)),
+                     "r"(m[0]), "r"(m[1]), "r"(m[2]), "r"(m[3])
+                     : "memory");
+#else
+    int lane = threadIdx.x % 32;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        uint32_t pair = TRANSPOSE ? sl_transpose(m[i]) : m[i];
+        uint32_t at =
+            __shfl_sync(SL_WHOLE_WARP, sl_shared_address(row), 8 * i + lane / 4) + lane % 4 * 4;
+        asm volatile("st.shared.b32 [%0], %1;" ::"r"(at), "r"(pair) : "memory");
+    }
+#endif
+}
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+
+SL_DEVICE void arrival_init(uint64_t *arrival)
+{
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(sl_shared_address(arrival))
+                 : "memory");
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/* One thread starts a copy, whose end completes a phase of `arrival`. */
+SL_DEVICE void bulk_copy(void *shared, const void *global, int bytes, uint64_t *arrival)
+{
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
+                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1], %2, [%3];" ::"r"(sl_shared_address(shared)),
+                 "l"(global), "r"(bytes), "r"(sl_shared_address(arrival))
+                 : "memory");
+}
+
+SL_DEVICE void arrival_wait(uint64_t *arrival, unsigned parity)
+{
+    asm volatile("{\n.reg .pred done;\nagain:\n"
+                 "mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+                 "@!done bra again;\n}" ::"r"(sl_shared_address(arrival)),
+                 "r"(parity)
+                 : "memory");
+}
+
+/* Describes a tile to wgmma: its 8x8 matrices are 128 bytes apart along the inputs and 256 along
+ * the outputs. Addresses count 16 bytes. */
+SL_DEVICE uint64_t tile_descriptor(const void *tile)
+{
+    return sl_shared_address(tile) % (1 << 18) / 16 | 128 / 16 << 16 | (uint64_t)(256 / 16) << 32;
+}
+
+#define SL_FOUR(i) "+f"(d[i][0]), "+f"(d[i][1]), "+f"(d[i][2]), "+f"(d[i][3])
+
+/* Starts d[0..8) = a x tile (+ d) for a warpgroup: 64 rows, 16 inputs, 64 outputs. */
+SL_DEVICE void wgmma_64(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bool accumulate)
+{
+    asm volatile("{\n.reg .pred keep;\nsetp.ne.b32 keep, %37, 0;\n"
+                 "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
+                 "{%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,"
+                 "%22,%23,%24,%25,%26,%27,%28,%29,%30,%31}, {%32,%33,%34,%35}, %36, keep, 1, 1, 0;"
+                 "\n}"
+                 : SL_FOUR(0), SL_FOUR(1), SL_FOUR(2), SL_FOUR(3), SL_FOUR(4), SL_FOUR(5),
+                   SL_FOUR(6), SL_FOUR(7)
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(tile), "r"((int)accumulate));
+}
+
+/* Keeps the compiler from moving uses of these registers across an asynchronous product. */
+template <int GROUPS> SL_DEVICE void pin(float (&d)[GROUPS][4])
+{
+#pragma unroll
+    for (int i = 0; i < GROUPS; i++)
+        asm volatile("" : SL_FOUR(i)::"memory");
+}
+
+#undef SL_FOUR
+
+SL_DEVICE void pin(uint32_t (&a)[4])
+{
+    asm volatile("" : "+r"(a[0]), "+r"(a[1]), "+r"(a[2]), "+r"(a[3])::"memory");
+}
+
+SL_DEVICE void wgmma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+
+SL_DEVICE void wgmma_finish()
+{
+    asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory");
+}
+
+#endif
+
+} // namespace convnext

@@ -1,0 +1,270 @@
+/* Folds and packs a ConvNeXt's weights on the host, as layout.cuh describes. */
+#include "backend/cuda/convnext/layout.cuh"
+#include "backend/cuda/head.cuh"
+
+namespace convnext
+{
+
+static size_t reserve(size_t *size, size_t bytes)
+{
+    size_t offset = *size;
+    *size += sl_round_up(bytes, SL_CUDA_ALIGNMENT);
+    return offset;
+}
+
+weight_offsets locate_weights(const sl_network *network)
+{
+    weight_offsets at = {};
+    reserve(&at.size, sl_head_weight_bytes(network, SL_HEAD_PARTIAL_SUMS));
+    for (int s = 0; s < SL_CONVNEXT_STAGES; s++) {
+        int blocks = network->convnext.stages[s].block_count;
+        at.stages[s].tiles = reserve(&at.size, stage_weights(s, blocks) * sizeof(half));
+        at.stages[s].entry_bias = reserve(&at.size, stage_channels(s) * sizeof(float));
+        at.stages[s].biases = reserve(&at.size, blocks * block_biases(s) * sizeof(float));
+        at.stages[s].taps = reserve(&at.size, blocks * block_taps(s) * sizeof(float));
+    }
+    at.stem_scale = reserve(&at.size, stage_channels(0) * sizeof(float));
+    at.stem_shift = reserve(&at.size, stage_channels(0) * sizeof(float));
+    at.junction_tiles = reserve(&at.size, MAX_JUNCTION * stage_channels(3) * sizeof(half));
+    at.junction_bias = reserve(&at.size, MAX_JUNCTION * sizeof(float));
+    return at;
+}
+
+bool covers(const sl_network *network, starling_error *why)
+{
+    for (int s = 0; s < SL_CONVNEXT_STAGES; s++) {
+        const sl_convnext_stage *stage = &network->convnext.stages[s];
+        int widest = stage_channels(s);
+        if (stage->entry.outputs > widest) {
+            sl_error_set(why, STARLING_UNAVAILABLE,
+                         "ConvNeXt stage %d has %d channels, and the kernels take at most %d",
+                         s + 1, stage->entry.outputs, widest);
+            return false;
+        }
+        for (int b = 0; b < stage->block_count; b++) {
+            const sl_convnext_block *block = &stage->blocks[b];
+            if (block->expand.outputs > EXPANSION * widest) {
+                sl_error_set(why, STARLING_UNAVAILABLE,
+                             "ConvNeXt stage %d expands to %d channels, and the kernels take at "
+                             "most %d",
+                             s + 1, block->expand.outputs, EXPANSION * widest);
+                return false;
+            }
+            if (block->depthwise.kernel != TAPS_SIDE) {
+                sl_error_set(why, STARLING_UNAVAILABLE,
+                             "ConvNeXt stage %d has a depthwise kernel of side %d, and the kernels "
+                             "take %d",
+                             s + 1, block->depthwise.kernel, TAPS_SIDE);
+                return false;
+            }
+        }
+    }
+    int junction = network->head.joint.layers[0].outputs;
+    if (junction > MAX_JUNCTION) {
+        sl_error_set(why, STARLING_UNAVAILABLE,
+                     "the head's first joint layer has %d outputs, and the kernels take at most %d",
+                     junction, MAX_JUNCTION);
+        return false;
+    }
+    return sl_head_covers(network, SL_HEAD_PARTIAL_SUMS, why);
+}
+
+constexpr int MAX_OUTPUTS = EXPANSION * stage_channels(3);
+
+/* A layer as the kernels see it. Its inputs are [pixel][channel], `pitch` channels to a pixel. */
+struct matrix {
+    const float *weight; /* [outputs], `stride` apart, of [channels][pixels] */
+    int outputs, stride, channels, pixels, pitch;
+    const float *input_scale;      /* [channels], or NULL */
+    float gain[MAX_OUTPUTS];       /* of each output */
+    float input_mean[MAX_OUTPUTS]; /* taken from each output's scaled weights */
+};
+
+static void describe(matrix *m, const sl_conv *conv, int pitch)
+{
+    int pixels = conv->kernel * conv->kernel;
+    *m = {conv->weight, conv->outputs, conv->inputs * pixels, conv->inputs, pixels, pitch};
+    for (int o = 0; o < m->outputs; o++)
+        m->gain[o] = 1;
+}
+
+/* Takes in the scale and shift of the norm before `m`, and writes the bias that results. */
+static void fold_norm(matrix *m, const sl_layer_norm *norm, const float *bias, float *folded_bias)
+{
+    m->input_scale = norm->scale;
+    for (int o = 0; o < m->outputs; o++) {
+        const float *weight = m->weight + (size_t)o * m->stride;
+        double sum = bias[o];
+        for (int c = 0; c < m->channels; c++)
+            for (int p = 0; p < m->pixels; p++)
+                sum += (double)*weight++ * norm->shift[c];
+        folded_bias[o] = (float)sum;
+    }
+}
+
+/* Weights that sum to zero ignore their inputs' mean, so the kernel need not subtract it. */
+static void fold_mean(matrix *m)
+{
+    for (int o = 0; o < m->outputs; o++) {
+        double sum = 0;
+        for (int c = 0; c < m->channels; c++)
+            sum += (double)m->weight[(size_t)o * m->stride + c] * m->input_scale[c];
+        m->input_mean[o] = (float)(sum / m->channels);
+    }
+}
+
+static size_t tile_index(int outputs, int output, int input)
+{
+    return (size_t)(input / 16) * outputs * 16 + output / 8 * 128 + input / 8 % 2 * 64 +
+           output % 8 * 8 + input % 8;
+}
+
+/* Writes a rectangle of `m` as tiles that follow each other along the inputs. Returns its end. */
+static half *put_tiles(half *tiles, const matrix *m, int first_output, int outputs, int first_input,
+                       int inputs)
+{
+    for (int i = 0; i < inputs; i++) {
+        int pixel = (first_input + i) / m->pitch, channel = (first_input + i) % m->pitch;
+        if (channel >= m->channels)
+            continue;
+        float scale = m->input_scale ? m->input_scale[channel] : 1;
+        const float *weights = m->weight + channel * m->pixels + pixel;
+        for (int o = first_output; o < SL_MIN(first_output + outputs, m->outputs); o++) {
+            float weight = weights[(size_t)o * m->stride] * scale - m->input_mean[o];
+            tiles[tile_index(outputs, o - first_output, i)] = __float2half(weight * m->gain[o]);
+        }
+    }
+    return tiles + (size_t)outputs * inputs;
+}
+
+/* For the dense kernel: all the inputs of the first `columns` outputs, then of the next. */
+static half *put_columns(half *tiles, const matrix *m, int outputs, int columns)
+{
+    for (int first = 0; first < outputs; first += columns)
+        tiles = put_tiles(tiles, m, first, columns, 0, m->pixels * m->pitch);
+    return tiles;
+}
+
+/* A thread loads one row of a 4x4 patch, so the pixels go where its fragment holds them. */
+static half *put_stem(half *tiles, const sl_conv *stem)
+{
+    constexpr int TILE = CHUNK * stage_channels(0);
+    for (int o = 0; o < stem->outputs; o++)
+        for (int i = 0; i < SL_STAMP_COUNT * 16; i++) {
+            int stamp = i / 16, row = i / 4 % 4, column = i % 4;
+            int input = stamp * 16 + column / 2 * 8 + row * 2 + column % 2;
+            float weight = stem->weight[o * SL_STAMP_COUNT * 16 + i];
+            half *at = tiles + tile_index(stage_channels(0), o, input);
+            at[0] = at[TILE] = __float2half(weight);
+            at[2 * TILE] = __float2half(weight - __half2float(at[0]));
+        }
+    return tiles + STEM_TILES * TILE;
+}
+
+static void put_tap_tables(float *words, const sl_conv *depthwise)
+{
+    for (int c = 0; c < depthwise->outputs; c++)
+        for (int pair = 0; pair < 8; pair++) {
+            float *entry = words + c * TAP_TABLE_WORDS + pair * 8;
+            for (int row = 0; row < TAPS_SIDE; row++) {
+                const float *taps = depthwise->weight + (c * TAPS_SIDE + row) * TAPS_SIDE;
+                half both[2] = {__float2half(pair > 0 ? taps[pair - 1] : 0),
+                                __float2half(pair < TAPS_SIDE ? taps[pair] : 0)};
+                memcpy(entry + row, both, sizeof both);
+            }
+            entry[TAPS_SIDE] = depthwise->bias[c];
+        }
+}
+
+static void put_taps(float *taps, const sl_conv *depthwise, int pitch)
+{
+    for (int c = 0; c < depthwise->outputs; c++) {
+        for (int tap = 0; tap < BIAS_TAP; tap++)
+            taps[tap * pitch + c] = depthwise->weight[c * BIAS_TAP + tap];
+        taps[BIAS_TAP * pitch + c] = depthwise->bias[c];
+    }
+}
+
+static half *put_entry(half *tiles, float *bias, const sl_convnext_stage *stage, int s, int part)
+{
+    if (s == 0) {
+        memcpy(bias, stage->entry.bias, stage->entry.outputs * sizeof(float));
+        return put_stem(tiles, &stage->entry);
+    }
+    matrix entry;
+    describe(&entry, &stage->entry, stage_channels(s - 1));
+    fold_norm(&entry, &stage->norm, stage->entry.bias, bias);
+    if (s == 3)
+        return put_columns(tiles, &entry, stage_channels(s), NARROW_COLUMNS);
+    int inputs = entry_inputs(s) / stage_parts(s);
+    return put_tiles(tiles, &entry, 0, stage_channels(s), part * inputs, inputs);
+}
+
+static half *put_block(half *tiles, float *biases, const sl_convnext_block *block, int s, int part)
+{
+    int channels = stage_channels(s), hidden = EXPANSION * channels;
+    matrix expand, project;
+    describe(&expand, &block->expand, channels);
+    fold_norm(&expand, &block->norm, block->expand.bias, biases);
+    fold_mean(&expand);
+    describe(&project, &block->project, hidden);
+    for (int c = 0; c < project.outputs; c++) {
+        project.gain[c] = block->gamma[c] / 2;
+        biases[hidden + c] = block->gamma[c] * block->project.bias[c];
+    }
+    if (s == 3) {
+        tiles = put_columns(tiles, &expand, hidden, WIDE_COLUMNS);
+        return put_columns(tiles, &project, channels, NARROW_COLUMNS);
+    }
+    int share = hidden / stage_parts(s);
+    for (int first = part * share; first < (part + 1) * share; first += CHUNK) {
+        tiles = put_tiles(tiles, &expand, first, CHUNK, 0, channels);
+        tiles = put_tiles(tiles, &project, 0, channels, first, CHUNK);
+    }
+    return tiles;
+}
+
+static void put_stage(char *packed, const stage_offsets *at, const sl_convnext_stage *stage, int s)
+{
+    half *tiles = (half *)(packed + at->tiles);
+    float *biases = (float *)(packed + at->biases), *taps = (float *)(packed + at->taps);
+    for (int part = 0; part < stage_parts(s); part++) {
+        tiles = put_entry(tiles, (float *)(packed + at->entry_bias), stage, s, part);
+        for (int b = 0; b < stage->block_count; b++)
+            tiles = put_block(tiles, biases + b * block_biases(s), &stage->blocks[b], s, part);
+    }
+    for (int b = 0; b < stage->block_count; b++)
+        if (s == 0)
+            put_tap_tables(taps + b * block_taps(s), &stage->blocks[b].depthwise);
+        else
+            put_taps(taps + b * block_taps(s), &stage->blocks[b].depthwise, stage_channels(s));
+}
+
+static void put_junction(half *tiles, float *bias, const sl_network *network)
+{
+    const sl_dense *joint = &network->head.joint.layers[0];
+    sl_conv share = {network->embedding_size, joint->outputs, 1, joint->weight, joint->bias};
+    matrix junction;
+    describe(&junction, &share, stage_channels(3));
+    junction.stride = joint->inputs;
+    fold_norm(&junction, &network->convnext.final_norm, joint->bias, bias);
+    fold_mean(&junction);
+    put_columns(tiles, &junction, MAX_JUNCTION, NARROW_COLUMNS);
+}
+
+void pack(const sl_network *network, void *host_weights)
+{
+    char *packed = (char *)host_weights;
+    weight_offsets at = locate_weights(network);
+    const sl_convnext_stage *stages = network->convnext.stages;
+    for (int s = 0; s < SL_CONVNEXT_STAGES; s++)
+        put_stage(packed, &at.stages[s], &stages[s], s);
+    size_t stem_bytes = stages[0].entry.outputs * sizeof(float);
+    memcpy(packed + at.stem_scale, stages[0].norm.scale, stem_bytes);
+    memcpy(packed + at.stem_shift, stages[0].norm.shift, stem_bytes);
+    put_junction((half *)(packed + at.junction_tiles), (float *)(packed + at.junction_bias),
+                 network);
+    sl_head_pack(network, SL_HEAD_PARTIAL_SUMS, packed);
+}
+
+} // namespace convnext

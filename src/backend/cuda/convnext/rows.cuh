@@ -1,0 +1,202 @@
+/* What a warp does to its 16 rows (pixels) in registers.
+ *
+ * A thread holds two rows, lane / 4 and 8 below it, and of every group of 8 channels the pair at
+ * 2 * (lane % 4). Sums are float32 [group][row * 2 + channel]; a product's inputs are float16
+ * pairs, [group / 2][group % 2 * 2 + row]. Between kernels, rows lie in global memory with each run
+ * of 32 channels shuffled so that a thread's eight are adjacent. */
+#pragma once
+
+#include "backend/cuda/convnext/stream.cuh"
+
+namespace convnext
+{
+
+struct norm_shape {
+    float per_channel; /* 1 over the channels that are not padding */
+    float epsilon;
+};
+
+/* A stage as its kernel sees it. */
+struct stage_view {
+    const char *tiles;
+    const float *entry_bias, *biases, *taps;
+    int blocks;
+    norm_shape norms[SL_MAX_STAGE_BLOCKS + 1]; /* each block's, then the one after the stage */
+};
+
+SL_DEVICE float2 unpack_pair(uint32_t pair) { return __half22float2(*(half2 *)&pair); }
+
+/* This thread's two entries of a vector over channels. */
+SL_DEVICE float2 own_pair(const float *vector, int group)
+{
+    return ((const float2 *)vector)[group * 4 + threadIdx.x % 4];
+}
+
+template <int GROUPS> SL_DEVICE void add_bias(float (&x)[GROUPS][4], const float *bias)
+{
+#pragma unroll
+    for (int group = 0; group < GROUPS; group++) {
+        float2 pair = own_pair(bias, group);
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            x[group][i] += i % 2 ? pair.y : pair.x;
+    }
+}
+
+SL_DEVICE float inverse_spread(float sum, float squares, norm_shape norm)
+{
+    float mean = sum * norm.per_channel;
+    return rsqrtf(fmaxf(squares * norm.per_channel - mean * mean, 0) + norm.epsilon);
+}
+
+/* LayerNorm without its scale and shift. */
+template <int GROUPS> SL_DEVICE void normalise(float (&x)[GROUPS][4], norm_shape norm)
+{
+#pragma unroll
+    for (int row = 0; row < 2; row++) {
+        float sum = 0, squares = 0;
+#pragma unroll
+        for (int i = 0; i < 2 * GROUPS; i++) {
+            float value = x[i / 2][row * 2 + i % 2];
+            sum += value;
+            squares += value * value;
+        }
+#pragma unroll
+        for (int step = 1; step < 4; step *= 2) {
+            sum += __shfl_xor_sync(SL_WHOLE_WARP, sum, step);
+            squares += __shfl_xor_sync(SL_WHOLE_WARP, squares, step);
+        }
+        float scale = inverse_spread(sum, squares, norm), shift = -sum * norm.per_channel * scale;
+#pragma unroll
+        for (int i = 0; i < 2 * GROUPS; i++)
+            x[i / 2][row * 2 + i % 2] = x[i / 2][row * 2 + i % 2] * scale + shift;
+    }
+}
+
+/* The tensor cores take the moments of float16 rows: sums are products with ones, and sums of
+ * squares are the diagonal of the rows times themselves. */
+struct moments {
+    float sums[4], squares[2][4];
+};
+
+template <int STEPS> SL_DEVICE void add_moments(moments &m, const uint32_t (&rows)[STEPS][4])
+{
+    constexpr uint32_t ONES = 0x3c003c00;
+#pragma unroll
+    for (int step = 0; step < STEPS; step++) {
+        sl_mma(m.sums, rows[step], ONES, ONES);
+        sl_mma(m.squares[0], rows[step], rows[step][0], rows[step][2]);
+        sl_mma(m.squares[1], rows[step], rows[step][1], rows[step][3]);
+    }
+}
+
+SL_DEVICE void inverse_spreads(float (&scales)[2], const moments &m, norm_shape norm)
+{
+    int own = threadIdx.x % 32 / 4;
+#pragma unroll
+    for (int row = 0; row < 2; row++) {
+        float diagonal = own % 2 ? m.squares[row][row * 2 + 1] : m.squares[row][row * 2];
+        float squares = __shfl_sync(SL_WHOLE_WARP, diagonal, own * 4 + own / 2);
+        scales[row] = inverse_spread(m.sums[row * 2], squares, norm);
+    }
+}
+
+/* Twice the GELU. The two constants minimise the largest difference from the erf form, 2.7e-4,
+ * which is about what rounding the result to float16 adds. */
+SL_DEVICE float double_gelu(float x)
+{
+    return x + x * fast_tanh(x * (0.80016f + 0.0347f * (x * x)));
+}
+
+/* Finishes the norm that was folded into a product. */
+template <int GROUPS>
+SL_DEVICE void finish_norm(float (&x)[GROUPS][4], const float (&scales)[2], const float *bias)
+{
+#pragma unroll
+    for (int group = 0; group < GROUPS; group++) {
+        float2 pair = own_pair(bias, group);
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            x[group][i] = x[group][i] * scales[i / 2] + (i % 2 ? pair.y : pair.x);
+    }
+}
+
+template <int GROUPS> SL_DEVICE void activate(float (&x)[GROUPS][4])
+{
+#pragma unroll
+    for (int i = 0; i < GROUPS * 4; i++)
+        x[i / 4][i % 4] = double_gelu(x[i / 4][i % 4]);
+}
+
+/* Rounds channels [16 * step, 16 * step + 16) to a product's inputs. */
+template <int GROUPS>
+SL_DEVICE void round_step(uint32_t (&pairs)[4], const float (&x)[GROUPS][4], int step)
+{
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        pairs[i] =
+            sl_pack_halves(x[2 * step + i / 2][i % 2 * 2], x[2 * step + i / 2][i % 2 * 2 + 1]);
+}
+
+/* x += project(GELU(expand(norm(y)))) over `hidden` channels, less the projection's bias. The
+ * hidden channels exist only in registers, CHUNK at a time. */
+template <int GROUPS, class stream>
+SL_DEVICE void add_mlp(float (&x)[GROUPS][4], uint32_t (&y)[GROUPS / 2][4], norm_shape norm,
+                       const float *bias, int hidden, stream &weights)
+{
+    moments m = {};
+    float scales[2];
+    add_moments(m, y);
+    inverse_spreads(scales, m, norm);
+#pragma unroll 1
+    for (int first = 0; first < hidden; first += CHUNK) {
+        float chunk[CHUNK / 8][4] = {};
+        multiply<GROUPS / 2, false>(chunk, y, weights);
+        finish_norm(chunk, scales, bias + first);
+        activate(chunk);
+        uint32_t rounded[CHUNK / 16][4];
+#pragma unroll
+        for (int step = 0; step < CHUNK / 16; step++)
+            round_step(rounded[step], chunk, step);
+        multiply<CHUNK / 16>(x, rounded, weights);
+    }
+}
+
+/* Writes one of the thread's two rows to global memory. */
+template <int GROUPS> SL_DEVICE void store_row(half *to, const float (&x)[GROUPS][4], int row)
+{
+#pragma unroll
+    for (int group = 0; group < GROUPS; group += 4) {
+        uint32_t pairs[4];
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            pairs[i] = sl_pack_halves(x[group + i][row * 2], x[group + i][row * 2 + 1]);
+        ((uint4 *)to)[group + threadIdx.x % 4] = {pairs[0], pairs[1], pairs[2], pairs[3]};
+    }
+}
+
+template <int STEPS> SL_DEVICE void load_row(uint32_t (&rows)[STEPS][4], const half *from, int row)
+{
+#pragma unroll
+    for (int step = 0; step < STEPS; step += 2) {
+        uint4 pairs = __ldcg((const uint4 *)from + step * 2 + threadIdx.x % 4);
+        rows[step][row] = pairs.x;
+        rows[step][2 + row] = pairs.y;
+        rows[step + 1][row] = pairs.z;
+        rows[step + 1][2 + row] = pairs.w;
+    }
+}
+
+/* Writes a row, pixel (y, x) of a stage, into the 2x2 patch that the next stage reads it from. The
+ * last row and column are in no patch. */
+template <int STAGE, int GROUPS>
+SL_DEVICE void store_in_patch(half *patches, int alert, int y, int x,
+                              const float (&values)[GROUPS][4], int row)
+{
+    constexpr int SIDE = stage_side(STAGE + 1);
+    size_t patch = ((size_t)alert * SIDE + y / 2) * SIDE + x / 2;
+    if (y < 2 * SIDE && x < 2 * SIDE)
+        store_row(patches + (patch * PATCH_PIXELS + y % 2 * 2 + x % 2) * GROUPS * 8, values, row);
+}
+
+} // namespace convnext
