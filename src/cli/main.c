@@ -11,7 +11,7 @@
 #define COMMANDS(X) \
     X(enrich) \
     \
-    /* fit */ \
+    X(fit) \
     \
     /* report */ \
     \

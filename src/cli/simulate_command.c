@@ -55,7 +55,7 @@ static int run(int argc, char **argv)
 
 const sl_command sl_simulate_command = {
     .name = "simulate",
-    .summary = "write a night of simulated ZTF alerts",
+    .summary = "Write a night of simulated ZTF alerts",
     .usage = "-o FILE [--alerts N] [--seed N]",
     .details =
         "The packets follow ZTF's schema 4.02 and show supernovae, variable stars, asteroids\n"

@@ -66,3 +66,20 @@ bool sl_file_starts_with(const char *path, const char *text)
     fclose(stream);
     return !*text;
 }
+
+starling_status sl_make_folders(const char *folder, starling_error *err)
+{
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    bool made = snprintf(path, sizeof path, "%s/", *folder ? folder : ".") < (int)sizeof path;
+    for (char *slash = strchr(path + 1, '/'); made && slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        made = mkdir(path, 0777) == 0 || errno == EEXIST;
+        *slash = '/';
+    }
+    /* With its last slash, the path can only name a folder. */
+    if (!made || access(path, F_OK) != 0)
+        return sl_fail(err, STARLING_IO_ERROR, "cannot make the folder %s: %s", folder,
+                       strerror(errno));
+    return STARLING_OK;
+}

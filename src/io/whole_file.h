@@ -27,3 +27,6 @@ starling_status sl_whole_file_write(const char *path, bool (*is_ours)(const char
 
 /* For an `is_ours`. False if the file cannot be read. */
 bool sl_file_starts_with(const char *path, const char *text);
+
+/* Makes a folder, and those above it, where they are missing. */
+starling_status sl_make_folders(const char *folder, starling_error *err);

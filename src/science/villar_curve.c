@@ -8,7 +8,6 @@
 enum { MIN_BAND_POINTS = 3 };
 
 static const double MERGE_DAYS = 0.04;
-static const double FIRST_PHASE = -50, LAST_PHASE = 100;
 /* In units of the peak. These keep the float32 sums of the search finite. A point whose error is
  * lowered to the limit still has no weight. */
 static const double MAX_ERROR = 1e4, MAX_DEPTH = 1e6;
@@ -90,7 +89,7 @@ static size_t merge_band(sl_flux_point *points, size_t count, double reference_j
         while (stop < count && points[stop].jd - points[start].jd < MERGE_DAYS)
             stop++;
         sl_flux_point mean = weighted_mean(points + start, stop - start);
-        if (mean.jd >= FIRST_PHASE && mean.jd <= LAST_PHASE)
+        if (mean.jd >= SL_VILLAR_FIRST_PHASE && mean.jd <= SL_VILLAR_LAST_PHASE)
             merged[kept++] = mean;
     }
     return kept;

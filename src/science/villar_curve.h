@@ -5,6 +5,9 @@
 #include "record/reasons.h"
 #include "record/villar_fit.h"
 
+/* The days from reference_jd whose points are fitted. */
+enum { SL_VILLAR_FIRST_PHASE = -50, SL_VILLAR_LAST_PHASE = 100 };
+
 /* Points of one band lie 0.04 d apart or more, within 150 d, so no curve is ever cut short. */
 enum { SL_VILLAR_MAX_BAND_POINTS = 3751 };
 

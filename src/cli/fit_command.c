@@ -1,0 +1,174 @@
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "input/table_curves.h"
+#include "io/output.h"
+#include "io/whole_file.h"
+#include "report/plot_folder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const sl_command sl_fit_command;
+
+/* Curves that each worker fits between two looks at the stop signal. */
+enum { CHUNK_BATCHES = 4, LEAST_CHUNK = 256 };
+
+typedef struct {
+    sl_operands inputs;
+    const char *output, *plots;
+    sl_engine_flags flags;
+
+    sl_table_reader reader;
+    sl_engine *engine;
+    size_t unreadable, done, fitted, reasons[SL_REASON_COUNT];
+} fit_run;
+
+static starling_status read_input(fit_run *run, const char *path, starling_error *err)
+{
+    return sl_table_reader_add_file(&run->reader, path, err);
+}
+
+/* A file that cannot be read costs only its own curves. */
+static starling_status read_inputs(fit_run *run, starling_error *err)
+{
+    for (size_t i = 0; i < run->inputs.count; i++) {
+        starling_status status = read_input(run, run->inputs.items[i], err);
+        if (status == STARLING_NO_MEMORY || (status != STARLING_OK && run->inputs.count == 1))
+            return status;
+        if (status != STARLING_OK) {
+            sl_log("%s", err->message);
+            run->unreadable++;
+        }
+    }
+    if (run->unreadable == run->inputs.count)
+        return sl_fail(err, STARLING_BAD_INPUT, "none of the files could be read");
+    return STARLING_OK;
+}
+
+static starling_status fit_chunk(fit_run *run, sl_sink *sink, sl_result *results, size_t count,
+                                 starling_error *err)
+{
+    const sl_curve_set *set = &run->reader.set;
+    SL_TRY(sl_curve_set_fit(set, run->done, count, run->engine, results, err));
+    SL_TRY(sink->write(sink, NULL, results, count, err));
+    for (size_t i = 0; i < count; i++, run->done++) {
+        run->fitted += results[i].fit.present;
+        for (int reason = 0; reason < SL_REASON_COUNT; reason++)
+            run->reasons[reason] += results[i].reasons.kinds >> reason & 1;
+        if (run->plots)
+            SL_TRY(sl_plot_folder_add(run->plots, set->curves[run->done], &results[i], err));
+    }
+    return STARLING_OK;
+}
+
+static starling_status fit_all(fit_run *run, starling_error *err)
+{
+    const sl_engine_info *engine = sl_engine_about(run->engine);
+    sl_output_options output = {.path = run->output,
+                                .fits_only = true,
+                                .engine = engine,
+                                .inputs = run->inputs.items,
+                                .input_count = run->inputs.count};
+    sl_sink *sink;
+    SL_TRY(sl_output_open(&output, &sink, err));
+
+    size_t total = run->reader.set.count;
+    size_t chunk =
+        (size_t)SL_MAX(CHUNK_BATCHES * engine->batch_size, LEAST_CHUNK) * (size_t)engine->workers;
+    sl_result *results = malloc((SL_MIN(chunk, total) + 1) * sizeof *results);
+    starling_status status = results ? STARLING_OK : sl_out_of_memory(err);
+    sl_catch_stop_signals();
+    while (status == STARLING_OK && run->done < total && !sl_stop_requested())
+        status = fit_chunk(run, sink, results, SL_MIN(chunk, total - run->done), err);
+    free(results);
+    starling_status closed = sink->close(sink, status == STARLING_OK ? err : NULL);
+    return status == STARLING_OK ? closed : status;
+}
+
+static void print_summary(const fit_run *run, int64_t elapsed_ns)
+{
+    const sl_table_reader *reader = &run->reader;
+    sl_log("fitted %zu of %zu light curves (%zu points) in %.2f s; results in %s", run->fitted,
+           reader->set.count, reader->points, (double)elapsed_ns / SL_SECOND,
+           strcmp(run->output, "-") ? run->output : "standard output");
+    const struct {
+        const char *what;
+        size_t count;
+    } counts[] = {{"rows with only a limit, or no brightness", reader->unmeasured},
+                  {"bad rows", reader->bad_rows},
+                  {"unreadable files", run->unreadable}};
+    for (int reason = 0; reason < SL_REASON_COUNT; reason++)
+        if (run->reasons[reason])
+            sl_log("  %s: %zu", sl_reason_names[reason], run->reasons[reason]);
+    if (reader->other_bands)
+        sl_log("  rows in bands other than g and r (%s): %zu", reader->other_band_names,
+               reader->other_bands);
+    for (size_t i = 0; i < SL_COUNT(counts); i++)
+        if (counts[i].count)
+            sl_log("  %s: %zu", counts[i].what, counts[i].count);
+}
+
+static starling_status fit(fit_run *run, const sl_repeated *columns, starling_error *err)
+{
+    int64_t start_ns = sl_now_ns();
+    for (int i = 0; i < columns->count; i++)
+        SL_TRY(sl_column_choice_parse(&run->reader.choice, columns->items[i], err));
+    SL_TRY(sl_output_spares_inputs(run->output, run->inputs.items, run->inputs.count, err));
+    SL_TRY(sl_engine_flags_open(&run->flags, &run->engine, err));
+    SL_TRY(read_inputs(run, err));
+    if (run->plots)
+        SL_TRY(sl_make_folders(run->plots, err));
+    SL_TRY(fit_all(run, err));
+    print_summary(run, sl_now_ns() - start_ns);
+    return STARLING_OK;
+}
+
+static int run_command(int argc, char **argv)
+{
+    fit_run run = {.output = "starling.sqlite", .reader = {.bad_row = sl_log_listener}};
+    sl_engine_flags_init(&run.flags);
+    run.flags.options.no_classify = true;
+    sl_repeated columns = {0};
+    const sl_flag own[] = {
+        {"output", SL_FLAG_TEXT, (void *)&run.output, "FILE",
+         "a .sqlite, .csv or .jsonl file, or - for JSON Lines on standard output (default: "
+         "starling.sqlite)",
+         .letter = 'o'},
+        {"columns", SL_FLAG_REPEATED, &columns, "ROLE=NAME,...",
+         "names of unusual columns. Roles: id, time, band, mag, mag_err, flux, flux_err, zp (or a "
+         "number), isdiffpos, magsys, limit, is_limit"},
+        {"plot", SL_FLAG_TEXT, (void *)&run.plots, "DIR", "draw an SVG for each object there"},
+        {0},
+    };
+    run.inputs =
+        sl_parse(&sl_fit_command, argc, argv, (const sl_flag *const[]){own, run.flags.fit, NULL});
+    if (run.inputs.count == 0)
+        return sl_usage_error(&sl_fit_command, "name the light-curve tables to fit");
+
+    starling_error err;
+    starling_status status = fit(&run, &columns, &err);
+    bool cut_short = run.done < run.reader.set.count;
+    sl_curve_set_free(&run.reader.set);
+    sl_engine_close(run.engine);
+    if (status != STARLING_OK)
+        return sl_exit_failure(&err);
+    if (cut_short) {
+        sl_log("stopped after %zu light curves", run.done);
+        return sl_exit_interrupted();
+    }
+    return run.unreadable || run.reader.bad_rows ? SL_EXIT_SOME_UNREADABLE : SL_EXIT_DONE;
+}
+
+const sl_command sl_fit_command = {
+    .name = "fit",
+    .summary = "Fit the Villar model to tables of g and r photometry",
+    .usage = "FILE... [-o FILE] [OPTIONS]",
+    .details =
+        "A FILE is a table with a time (JD or MJD), a band, and magnitudes or fluxes with their\n"
+        "errors. It holds one object, or many if it has a column such as object_id. Files from\n"
+        "ALeRCE, ANTARES, IRSA, SkyPortal and ZTF's forced photometry need no flags.\n"
+        "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some rows or files were unreadable.",
+    .example = "starling fit curves.csv -o fits.csv --plot plots\n"
+               "starling fit sn.txt --columns time=epoch,flux=counts,flux_err=noise,zp=25 -o -",
+    .run = run_command,
+};
