@@ -21,7 +21,7 @@
     \
     X(fields) \
     \
-    /* models */ \
+    X(models) \
     \
     X(simulate) \
     \

@@ -29,6 +29,7 @@ starling_status sl_model_parse(sl_model *model, starling_error *err)
         return sl_out_of_memory(err);
     sl_onnx_file file;
     starling_status status = sl_onnx_parse(sl_buffer_bytes(&model->file), &file, err);
+    model->incomplete = file.incomplete;
     if (status == STARLING_OK) {
         model->ports = file.ports;
         model->untrained = file.untrained;

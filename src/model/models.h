@@ -20,6 +20,7 @@ typedef struct {
     sl_model_ports ports;
     sl_feature_set feature_set;
     bool untrained;      /* the file says that its weights are random */
+    bool incomplete;     /* it failed to parse as a truncated file or a Git LFS pointer does */
     sl_network *network; /* NULL if the graph is none of our architectures */
     char unmatched[256]; /* why `network` is NULL */
 } sl_model;
@@ -48,4 +49,5 @@ void sl_model_free(sl_model *model);
 /* Appends `chosen`, else STARLING_MODELS, else starling/models in the user's cache folder. */
 starling_status sl_models_folder(const char *chosen, sl_buffer *folder, starling_error *err);
 
+bool sl_is_lfs_pointer(sl_bytes bytes);
 bool sl_sha256_hex(sl_bytes bytes, char hex[SL_SHA256_HEX_SIZE]); /* false: out of memory */

@@ -65,12 +65,19 @@ static void parser_give_back(void *context, void *pointer)
     (void)pointer;
 }
 
+bool sl_is_lfs_pointer(sl_bytes bytes)
+{
+    static const char start[] = "version https://git-lfs";
+    return bytes.size &&
+           memmem(bytes.data, SL_MIN(bytes.size, 2 * sizeof start), start, sizeof start - 1);
+}
+
 static starling_status unpack(sl_bytes bytes, sl_onnx_file *file, starling_error *err)
 {
-    static const char lfs[] = "version https://git-lfs";
     if (bytes.size == 0)
         return sl_fail(err, STARLING_BAD_INPUT, "the file is empty");
-    if (memmem(bytes.data, SL_MIN(bytes.size, 2 * sizeof lfs), lfs, sizeof lfs - 1))
+    file->incomplete = sl_is_lfs_pointer(bytes);
+    if (file->incomplete)
         return sl_fail(err, STARLING_BAD_INPUT,
                        "a Git LFS pointer, not the model itself; run `git lfs pull` in its "
                        "repository, or `starling models fetch`");
@@ -86,12 +93,14 @@ static starling_status unpack(sl_bytes bytes, sl_onnx_file *file, starling_error
                        "out of memory, of which the limit is %d times the file's size plus %d MiB",
                        PARSE_BYTES_PER_BYTE, PARSE_SPARE_BYTES >> 20);
     /* Writers put ir_version, which is field 1, first, and the operator sets after the graph. */
-    if (!model || !model->graph || model->n_opset_import == 0)
-        return bytes.data[0] == 0x08
+    if (!model || !model->graph || model->n_opset_import == 0) {
+        file->incomplete = bytes.data[0] == 0x08;
+        return file->incomplete
                    ? sl_fail(err, STARLING_BAD_INPUT,
                              "a truncated or damaged ONNX file (%zu bytes); copy or fetch it again",
                              bytes.size)
                    : sl_fail(err, STARLING_BAD_INPUT, "not an ONNX file");
+    }
     file->model = model;
     file->graph = model->graph;
     return STARLING_OK;

@@ -25,6 +25,7 @@ typedef struct {
     const Onnx__GraphProto *graph;
     int64_t opset; /* of the standard operators */
     bool untrained;
+    bool incomplete; /* truncated, or a Git LFS pointer */
     sl_model_ports ports;
     sl_arena arena;
 } sl_onnx_file;
