@@ -80,8 +80,28 @@ static void test_onnx_runtime(void **state)
     free_inputs(&batch);
 }
 
+/* The matcher and the plain reference give them too. */
+static void test_matched_networks(void **state)
+{
+    (void)state;
+    float published[ALERTS][SL_STANDARD_MODELS];
+    sl_batch batch = read_alerts(published);
+    sl_model_set set;
+    starling_error err;
+    CHECK_OK(sl_models_load(&(sl_model_choice){.folder = shared_or_skip("models")}, &set, &err));
+    for (int i = 0; i < SL_STANDARD_MODELS; i++)
+        for (int slot = 0; slot < ALERTS; slot += i == SL_MODEL_BTSBOT ? 19 : 4) {
+            double got = reference_score(&set.models[i], &batch, slot);
+            CHECK(close_to(got, published[slot][i], 0, 2e-6), "alert %d, %s: %.8f, published %.8f",
+                  slot, set.models[i].name, got, published[slot][i]);
+        }
+    sl_models_free(&set);
+    free_inputs(&batch);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_onnx_runtime)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_onnx_runtime),
+                                       cmocka_unit_test(test_matched_networks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
