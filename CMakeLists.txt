@@ -59,7 +59,7 @@ set_target_properties(starling_shared PROPERTIES OUTPUT_NAME starling
                       VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # What only the program needs: result files, servers, the worker, the report and the simulator.
-sources_in(program_sources io worker report simulate)
+sources_in(program_sources io worker report simulate measure)
 embed_assets(asset_source)
 add_library(starling_program STATIC ${program_sources} ${asset_source})
 target_link_libraries(starling_program PUBLIC starling_core program_dependencies)

@@ -25,7 +25,7 @@
     \
     X(simulate) \
     \
-    /* bench */ \
+    X(bench) \
     \
     /* worker, queue, doctor */ \
     \

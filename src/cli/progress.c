@@ -9,11 +9,6 @@
 
 enum { BAR_CELLS = 30 };
 
-static double alerts_per_second(const sl_pipeline_stats *stats)
-{
-    return (double)stats->enriched * SL_SECOND / (double)SL_MAX(stats->elapsed_ns, 1);
-}
-
 static void draw_bar(sl_pipeline *pipeline, sl_source *source)
 {
     sl_pipeline_stats stats;
@@ -28,7 +23,7 @@ static void draw_bar(sl_pipeline *pipeline, sl_source *source)
                  BAR_CELLS - filled, "", 100 * done);
     }
     fprintf(stderr, "\r\033[K%s%" PRIu64 " alerts, %.0f a second", bar, stats.enriched,
-            alerts_per_second(&stats));
+            sl_pipeline_rate(&stats));
 }
 
 starling_status sl_run_watched(const sl_pipeline_options *options, sl_pipeline_stats *stats,
@@ -62,7 +57,7 @@ void sl_print_summary(const sl_pipeline_stats *stats, const sl_engine_info *engi
 {
     sl_log("enriched %" PRIu64 " alert%s in %.2f s (%.0f alerts/s) into %s", stats->enriched,
            stats->enriched == 1 ? "" : "s", (double)stats->elapsed_ns / SL_SECOND,
-           alerts_per_second(stats), destination);
+           sl_pipeline_rate(stats), destination);
     if (engine->models->count)
         print_count(stats->scored, "with every score");
     if (engine->fits)

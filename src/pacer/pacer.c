@@ -37,7 +37,8 @@ sl_pacer sl_pacer_step(sl_pacer pacer, sl_pace_measurement measured)
 
     bool drained = measured.started == measured.completed;
     if (drained) {
-        pacer.bootstrap_until = measured.started + (uint64_t)pacer.workers + 1;
+        /* One for each worker, and a spare if there is no interval yet to start the next by. */
+        pacer.bootstrap_until = measured.started + (uint64_t)pacer.workers + (feed_forward_ns == 0);
         pacer.integral = 0;
         pacer.depth = target;
     } else if (feed_forward_ns > 0) {

@@ -2,11 +2,15 @@
  * overlapped. */
 #pragma once
 
+#include "base/clock.h"
 #include "engine/engine.h"
 #include "pacer/pacer.h"
 #include "pipeline/percentiles.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
+
+/* A busy pipeline commits in groups, which spares the sinks; an idle one commits at once. */
+#define SL_LONGEST_UNFLUSHED_NS (250 * SL_MS)
 
 /* Sees each alert on its reader's thread, before any work is spent on it, and may change it or
  * set `*skip`. A failure ends the run. */
@@ -45,6 +49,12 @@ typedef struct {
     int64_t elapsed_ns;
     sl_pace pace;
 } sl_pipeline_stats;
+
+/* Alerts a second. */
+static inline double sl_pipeline_rate(const sl_pipeline_stats *stats)
+{
+    return (double)stats->enriched * SL_SECOND / (double)SL_MAX(stats->elapsed_ns, 1);
+}
 
 typedef struct sl_pipeline sl_pipeline;
 

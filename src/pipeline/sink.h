@@ -16,3 +16,14 @@ struct sl_sink {
     /* Flushes, finishes the output and frees the sink, also when it fails. */
     starling_status (*close)(sl_sink *self, starling_error *err);
 };
+
+/* Closes the sink, if there is one, after work that ended in `status`. Returns the first failure.
+ */
+static inline starling_status sl_sink_close(sl_sink *sink, starling_status status,
+                                            starling_error *err)
+{
+    if (!sink)
+        return status;
+    starling_status closed = sink->close(sink, status == STARLING_OK ? err : NULL);
+    return status == STARLING_OK ? closed : status;
+}

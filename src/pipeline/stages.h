@@ -5,7 +5,6 @@
  * in. */
 #pragma once
 
-#include "base/clock.h"
 #include "pipeline/pipeline.h"
 
 #include <stdatomic.h>

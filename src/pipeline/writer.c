@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A busy pipeline commits in groups, which spares the sinks; an idle one commits at once. */
-static const int64_t LONGEST_UNFLUSHED_NS = 250 * SL_MS;
 enum { MOST_UNFLUSHED_BATCHES = 256 };
 
 typedef struct {
@@ -51,7 +49,7 @@ static starling_status write_batch(writer_state *writer, const sl_flight *flight
     SL_TRY(status);
 
     if (writer->unflushed == 0)
-        writer->flush_due_ns = began_ns + LONGEST_UNFLUSHED_NS;
+        writer->flush_due_ns = began_ns + SL_LONGEST_UNFLUSHED_NS;
     writer->started_ns[writer->unflushed++] = flight->started_ns;
     count_results(&pipeline->stats, batch, sl_engine_about(options->engine)->models->count);
     pipeline->written++;
