@@ -44,7 +44,7 @@ void sl_pipeline_fail(sl_pipeline *pipeline, const starling_error *err, bool abo
 {
     if (pipeline->failure.status == STARLING_OK)
         pipeline->failure = *err;
-    pipeline->stopping = true;
+    sl_pipeline_stop(pipeline);
     pipeline->aborted |= abort;
     sl_pipeline_wake_all(pipeline);
 }
@@ -151,7 +151,12 @@ bool sl_pipeline_wait(sl_pipeline *pipeline, int64_t timeout_ns)
     return ended;
 }
 
-void sl_pipeline_stop(sl_pipeline *pipeline) { pipeline->stopping = true; }
+void sl_pipeline_stop(sl_pipeline *pipeline)
+{
+    sl_source *source = pipeline->options.source;
+    if (!atomic_exchange(&pipeline->stopping, true) && source->interrupt)
+        source->interrupt(source);
+}
 
 void sl_pipeline_measure(sl_pipeline *pipeline, sl_pipeline_stats *stats)
 {

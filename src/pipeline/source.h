@@ -26,4 +26,7 @@ struct sl_source {
     /* How much has been read, from 0 to 1; called from any thread. May be NULL. */
     double (*progress)(sl_source *self);
     void (*close)(sl_source *self);
+    /* For a source whose `read` can block for longer: makes it give SL_READ_END soon. Called from
+     * any thread, once the run is stopping. May be NULL. */
+    void (*interrupt)(sl_source *self);
 };
