@@ -14,6 +14,8 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, v
 {
     (void)handle;
     sl_kafka_producer *producer = opaque;
+    if (message->_private)
+        *(rd_kafka_resp_err_t *)message->_private = message->err;
     if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && producer->undelivered++ == 0)
         sl_error_set(&producer->first_failure, STARLING_IO_ERROR, "%s: %s",
                      rd_kafka_topic_name(message->rkt), rd_kafka_err2str(message->err));
@@ -49,12 +51,21 @@ starling_status sl_kafka_producer_connect(sl_kafka_producer *producer, starling_
 starling_status sl_kafka_send(sl_kafka_producer *producer, const char *topic, sl_bytes key,
                               sl_bytes value, starling_error *err)
 {
+    return sl_kafka_send_tracked(producer, topic, key, value, NULL, err);
+}
+
+starling_status sl_kafka_send_tracked(sl_kafka_producer *producer, const char *topic, sl_bytes key,
+                                      sl_bytes value, rd_kafka_resp_err_t *outcome,
+                                      starling_error *err)
+{
     rd_kafka_t *handle = producer->client.handle;
     for (;;) {
         rd_kafka_resp_err_t code = rd_kafka_producev(
             handle, RD_KAFKA_V_TOPIC(topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
             RD_KAFKA_V_KEY(key.data, key.size), RD_KAFKA_V_VALUE((void *)value.data, value.size),
-            RD_KAFKA_V_END);
+            RD_KAFKA_V_OPAQUE((void *)outcome), RD_KAFKA_V_END);
+        if (outcome)
+            *outcome = code == RD_KAFKA_RESP_ERR_NO_ERROR ? RD_KAFKA_RESP_ERR__IN_PROGRESS : code;
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
             return STARLING_OK;
         SL_TRY(sl_kafka_check_alive(&producer->client, err));

@@ -16,6 +16,11 @@ starling_status sl_kafka_producer_connect(sl_kafka_producer *producer, starling_
 starling_status sl_kafka_send(sl_kafka_producer *producer, const char *topic, sl_bytes key,
                               sl_bytes value, starling_error *err);
 
+/* The same, and `*outcome` receives this message's own fate, by the end of the next flush. */
+starling_status sl_kafka_send_tracked(sl_kafka_producer *producer, const char *topic, sl_bytes key,
+                                      sl_bytes value, rd_kafka_resp_err_t *outcome,
+                                      starling_error *err);
+
 /* Waits until every message has been delivered or given up on, which takes message.timeout.ms at
  * most. Fails if any was given up on since the last flush. */
 starling_status sl_kafka_flush(sl_kafka_producer *producer, starling_error *err);
