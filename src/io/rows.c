@@ -62,17 +62,6 @@ void sl_json_row(sl_buffer *line, const sl_schema *schema, const sl_result *resu
     sl_buffer_text(line, "}");
 }
 
-void sl_column_text(sl_buffer *cell, const sl_field *field, const char *text)
-{
-    while (*text) {
-        size_t length = strcspn(text, field->type == SL_FIELD_REASONS ? "\n" : "");
-        sl_buffer_utf8(cell, text, length);
-        text += length;
-        if (*text && *++text)
-            sl_buffer_text(cell, "; ");
-    }
-}
-
 /* Apostrophes are skipped too, so that adding one can be undone. */
 static bool could_be_formula(const char *text)
 {

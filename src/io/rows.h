@@ -10,6 +10,3 @@ void sl_csv_row(sl_buffer *line, const sl_schema *schema, const sl_result *resul
 
 /* Undoes the apostrophe by which sl_csv_row keeps a spreadsheet from running a cell. */
 const char *sl_csv_unguard(const char *cell);
-
-/* A text value as a column holds it: valid UTF-8, with reasons joined by "; ". */
-void sl_column_text(sl_buffer *cell, const sl_field *field, const char *text);

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static bool is_present(const sl_field *field, const sl_result *result)
 {
     for (int i = 0; i < field->guard_count; i++)
@@ -50,6 +52,17 @@ sl_value sl_field_get(const sl_field *field, const sl_result *result)
         break;
     }
     return (sl_value){0};
+}
+
+void sl_column_text(sl_buffer *cell, const sl_field *field, const char *text)
+{
+    while (*text) {
+        size_t length = strcspn(text, field->type == SL_FIELD_REASONS ? "\n" : "");
+        sl_buffer_utf8(cell, text, length);
+        text += length;
+        if (*text && *++text)
+            sl_buffer_text(cell, "; ");
+    }
 }
 
 void sl_result_blank(const sl_schema *schema, sl_result *result)

@@ -78,6 +78,9 @@ typedef struct {
 
 sl_value sl_field_get(const sl_field *field, const sl_result *result);
 
+/* A text value as a column holds it: valid UTF-8, with reasons joined by "; ". */
+void sl_column_text(sl_buffer *cell, const sl_field *field, const char *text);
+
 /* Makes every value null that can be, and the others zero. */
 void sl_result_blank(const sl_schema *schema, sl_result *result);
 

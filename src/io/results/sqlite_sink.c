@@ -8,7 +8,6 @@
 
 #include "io/results/database.h"
 #include "io/results/formats.h"
-#include "io/rows.h"
 
 typedef struct {
     sl_sink sink;

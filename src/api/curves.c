@@ -1,0 +1,193 @@
+/* The caller's light curves, their fits and the model's curve. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/handles.h"
+#include "input/table_curves.h"
+
+struct starling_curves {
+    sl_table_reader reader;
+    sl_faults bad_rows; /* those that the reader told of */
+};
+
+static void hear_bad_row(void *faults, const char *line) { sl_faults_add(faults, line); }
+
+starling_status starling_curves_new(const char *roles, starling_curves **curves,
+                                    starling_error *err)
+{
+    SL_REQUIRE(curves);
+    sl_column_choice choice = {0};
+    if (roles && roles[0])
+        SL_TRY(sl_column_choice_parse(&choice, roles, err));
+    starling_curves *self = calloc(1, sizeof *self);
+    if (!self)
+        return sl_out_of_memory(err);
+    self->reader.choice = choice;
+    self->reader.bad_row = (sl_listener){hear_bad_row, &self->bad_rows};
+    *curves = self;
+    return STARLING_OK;
+}
+
+void starling_curves_free(starling_curves *curves)
+{
+    if (!curves)
+        return;
+    sl_curve_set_free(&curves->reader.set);
+    sl_faults_free(&curves->bad_rows);
+    free(curves);
+}
+
+starling_status starling_curves_add_points(starling_curves *curves, const char *object_id,
+                                           const starling_point *points, size_t count,
+                                           starling_error *err)
+{
+    SL_REQUIRE(curves && object_id && (points || count == 0));
+    if (strlen(object_id) >= SL_NAME_SIZE)
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
+                       "the object id is longer than the limit of %d bytes", SL_NAME_SIZE - 1);
+    for (size_t i = 0; i < count; i++)
+        if ((unsigned)points[i].band >= SL_BAND_COUNT)
+            return sl_fail(err, STARLING_BAD_ARGUMENT, "point %zu: %d is not a starling_band", i,
+                           (int)points[i].band);
+    sl_named_curve *curve = sl_curve_set_get(&curves->reader.set, object_id);
+    bool added = curve != NULL;
+    for (size_t i = 0; added && i < count; i++) {
+        starling_point p = points[i];
+        added = sl_named_curve_add(
+            curve, (sl_flux_point){p.jd, p.flux, p.flux_err, p.band, p.negative != 0});
+    }
+    return added ? STARLING_OK : sl_out_of_memory(err);
+}
+
+int starling_curves_reads_column(const starling_curves *curves, const char *name)
+{
+    return sl_roles_of_name(&curves->reader.choice, name) != 0;
+}
+
+starling_status starling_curves_add_table(starling_curves *curves, const char *object_id,
+                                          const starling_table_column *columns, size_t column_count,
+                                          size_t row_count, starling_error *err)
+{
+    SL_REQUIRE(curves && object_id && (columns || column_count == 0));
+    for (size_t i = 0; i < column_count; i++) {
+        SL_REQUIRE(columns[i].name);
+        if (row_count > 0 && starling_curves_reads_column(curves, columns[i].name) &&
+            !columns[i].numbers == !columns[i].texts)
+            return sl_fail(err, STARLING_BAD_ARGUMENT,
+                           "the column %s needs either numbers or texts", columns[i].name);
+    }
+    sl_column *inner = calloc(column_count + 1, sizeof *inner);
+    if (!inner)
+        return sl_out_of_memory(err);
+    for (size_t i = 0; i < column_count; i++)
+        inner[i] =
+            (sl_column){columns[i].name, columns[i].numbers, columns[i].texts, columns[i].codes};
+    starling_status status = sl_table_reader_add(
+        &curves->reader, &(sl_table){inner, column_count, row_count}, NULL, object_id, err);
+    free(inner);
+    return status;
+}
+
+starling_status starling_curves_add_file(starling_curves *curves, const char *path,
+                                         starling_error *err)
+{
+    SL_REQUIRE(curves && path);
+    return sl_table_reader_add_file(&curves->reader, path, err);
+}
+
+static starling_results *start_results(const starling_curves *curves,
+                                       const sl_field *const *columns, int count)
+{
+    starling_results *results = sl_collection_new(columns, count);
+    for (size_t i = 0; results && i < curves->reader.bad_rows; i++)
+        sl_faults_add(sl_collection_faults(results),
+                      i < SL_MAX_FAULT_MESSAGES ? curves->bad_rows.messages[i] : NULL);
+    return results;
+}
+
+static bool add_points(starling_results *results, const sl_named_curve *curve)
+{
+    for (const sl_flux_point *p = curve->points; p != curve->points + curve->count; p++) {
+        const sl_value row[] = {{.null = !curve->object_id[0], .text = curve->object_id},
+                                {.null = !isfinite(p->jd), .number = p->jd},
+                                {.text = sl_band_names[p->band]},
+                                {.null = !isfinite(p->flux), .number = p->flux},
+                                {.null = !isfinite(p->flux_err), .number = p->flux_err}};
+        if (!sl_collection_add(results, row))
+            return false;
+    }
+    return true;
+}
+
+starling_status starling_curves_points(const starling_curves *curves, starling_results **results,
+                                       starling_error *err)
+{
+    SL_REQUIRE(curves && results);
+    const sl_field *const columns[] = {
+        &(sl_field){.flat = "object_id", SL_FIELD_TEXT, "", "Name of the object"},
+        &(sl_field){.flat = "jd", SL_FIELD_DOUBLE, "JD", "Time of the point"},
+        &(sl_field){.flat = "band", SL_FIELD_TEXT, "", "Its filter"},
+        &(sl_field){.flat = "flux", SL_FIELD_DOUBLE, "uJy", "Its flux"},
+        &(sl_field){.flat = "flux_err", SL_FIELD_DOUBLE, "uJy", "1-sigma error of its flux"}};
+    starling_results *points = start_results(curves, columns, SL_COUNT(columns));
+    bool added = points != NULL;
+    for (size_t i = 0; added && i < curves->reader.set.count; i++)
+        added = add_points(points, curves->reader.set.curves[i]);
+    return sl_collection_finish(points, added ? STARLING_OK : sl_out_of_memory(err), results);
+}
+
+static starling_status fit_chunks(starling_engine *engine, const sl_curve_set *set, sl_result *rows,
+                                  size_t chunk, starling_results *fits, starling_error *err)
+{
+    for (size_t first = 0; first < set->count; first += chunk) {
+        size_t count = SL_MIN(chunk, set->count - first);
+        SL_TRY(sl_check_cancelled(engine, err));
+        SL_TRY(sl_curve_set_fit(set, first, count, engine->engine, rows, err));
+        if (!sl_collection_add_results(fits, rows, count))
+            return sl_out_of_memory(err);
+    }
+    return STARLING_OK;
+}
+
+starling_status starling_fit(starling_engine *engine, const starling_curves *curves,
+                             starling_results **results, starling_error *err)
+{
+    enum { CPU_CURVES_PER_WORKER = 128 }; /* keeps all busy, yet a cancellation is soon seen */
+    SL_REQUIRE(engine && curves && results);
+    engine->cancelled = false;
+    const sl_engine_info *info = engine->info;
+    if (!info->fits)
+        return sl_fail(err, STARLING_BAD_ARGUMENT, "this engine was opened without the fit");
+    const sl_curve_set *set = &curves->reader.set;
+    size_t chunk =
+        (size_t)info->workers * (info->gpu_count ? 4 * info->batch_size : CPU_CURVES_PER_WORKER);
+    sl_result *rows = calloc(SL_MIN(chunk, set->count) + 1, sizeof *rows);
+    starling_results *fits =
+        start_results(curves, engine->fit_schema->columns, engine->fit_schema->column_count);
+    starling_status status =
+        rows && fits ? fit_chunks(engine, set, rows, chunk, fits, err) : sl_out_of_memory(err);
+    free(rows);
+    return sl_collection_finish(fits, status, results);
+}
+
+void starling_villar_curve(const starling_villar_model *model, const double *jd, size_t count,
+                           double *flux, double *mag)
+{
+    const double values[SL_VILLAR_PARAMETERS] = {
+        [SL_VILLAR_A] = model->a,
+        [SL_VILLAR_BETA] = model->beta,
+        [SL_VILLAR_GAMMA] = model->gamma,
+        [SL_VILLAR_T_0] = model->t_0,
+        [SL_VILLAR_TAU_RISE] = model->tau_rise,
+        [SL_VILLAR_TAU_FALL] = model->tau_fall,
+    };
+    for (size_t i = 0; i < count; i++) {
+        double phase = jd[i] - model->reference_jd;
+        double value = isnan(phase) ? NAN : sl_villar_flux(values, phase);
+        if (flux)
+            flux[i] = value;
+        if (mag)
+            mag[i] = value > 0 ? SL_VILLAR_ZERO_POINT - 2.5 * log10(value) : NAN;
+    }
+}

@@ -1,0 +1,118 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/handles.h"
+#include "engine/schema.h"
+
+/* The size of starling_options in the first release. */
+#define FIRST_OPTIONS_SIZE (offsetof(starling_options, notice_context) + sizeof(void *))
+
+const char *starling_version(void) { return STARLING_VERSION; }
+
+/* A caller built against a later header is served as long as it asks for nothing new. */
+static starling_status copy_options(const starling_options *given, starling_options *options,
+                                    starling_error *err)
+{
+    enum { MAX_OPTIONS_SIZE = 4096 };
+    if (given->size < FIRST_OPTIONS_SIZE || given->size > MAX_OPTIONS_SIZE)
+        return sl_fail(err, STARLING_BAD_ARGUMENT, "options.size must be sizeof(starling_options)");
+    bool unknown = given->reserved != 0;
+    for (size_t at = sizeof *options; at < given->size; at++)
+        unknown |= ((const uint8_t *)given)[at] != 0;
+    if (unknown)
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
+                       "an option is set that starling " STARLING_VERSION " does not have");
+    memcpy(options, given, SL_MIN(given->size, sizeof *options));
+    return STARLING_OK;
+}
+
+static starling_status check_range(const char *name, int value, int most, starling_error *err)
+{
+    if (value < 0 || value > most)
+        return sl_fail(err, STARLING_BAD_ARGUMENT, "%s is %d; it must be from 0 to %d", name, value,
+                       most);
+    return STARLING_OK;
+}
+
+static starling_status check_options(const starling_options *options, starling_error *err)
+{
+    SL_TRY(check_range("btsbot", (int)options->btsbot, STARLING_BTSBOT_V2, err));
+    SL_TRY(check_range("objective", (int)options->objective, STARLING_OBJECTIVE_BOOM, err));
+    SL_TRY(check_range("edge_stamps", (int)options->edge_stamps, STARLING_EDGE_CENTRE, err));
+    SL_TRY(check_range("threads", options->threads, SL_MAX_THREADS, err));
+    SL_TRY(check_range("batch_size", options->batch_size, SL_MAX_BATCH_SIZE, err));
+    SL_TRY(check_range("gpu_margin_mib", options->gpu_margin_mib, INT32_MAX, err));
+    return check_range("extra_model_count", options->extra_model_count,
+                       options->extra_models ? SL_MAX_MODELS - SL_STANDARD_MODELS : 0, err);
+}
+
+static starling_status start(starling_engine *self, const starling_options *options,
+                             starling_error *err)
+{
+    sl_engine_options inner = {
+        .device = options->device,
+        .models = {options->models, options->btsbot, options->extra_models,
+                   options->extra_model_count},
+        .no_classify = options->no_classify != 0,
+        .no_fit = options->no_fit != 0,
+        .objective = options->objective,
+        .edge_stamps = options->edge_stamps,
+        .threads = options->threads,
+        .batch_size = options->batch_size,
+        .memory_margin_mib = options->gpu_margin_mib,
+        .listener = {options->notice, options->notice_context},
+    };
+    SL_TRY(sl_engine_open(&inner, &self->engine, err));
+    self->info = sl_engine_about(self->engine);
+    SL_TRY(sl_engine_schema(self->info, false, &self->alert_schema, err));
+    return sl_schema_new(true, NULL, 0, &self->fit_schema, err);
+}
+
+starling_status starling_engine_open(const starling_options *options, starling_engine **engine,
+                                     starling_error *err)
+{
+    SL_REQUIRE(engine);
+    starling_options known = {0};
+    if (options)
+        SL_TRY(copy_options(options, &known, err));
+    SL_TRY(check_options(&known, err));
+    starling_engine *self = calloc(1, sizeof *self);
+    if (!self)
+        return sl_out_of_memory(err);
+    starling_status status = start(self, &known, err);
+    if (status == STARLING_OK)
+        *engine = self;
+    else
+        starling_engine_close(self);
+    return status;
+}
+
+void starling_engine_close(starling_engine *engine)
+{
+    if (!engine)
+        return;
+    sl_schema_free(engine->alert_schema);
+    sl_schema_free(engine->fit_schema);
+    sl_engine_close(engine->engine);
+    free(engine);
+}
+
+void starling_engine_cancel(starling_engine *engine) { engine->cancelled = true; }
+
+const char *starling_engine_device(const starling_engine *engine) { return engine->info->device; }
+
+size_t starling_engine_model_count(const starling_engine *engine)
+{
+    return (size_t)engine->info->models->count;
+}
+
+const char *starling_engine_model_name(const starling_engine *engine, size_t model)
+{
+    return model < starling_engine_model_count(engine) ? engine->info->models->models[model].name
+                                                       : NULL;
+}
+
+const char *starling_engine_warning(const starling_engine *engine)
+{
+    return engine->info->untrained ? SL_UNTRAINED_WARNING : NULL;
+}

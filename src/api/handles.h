@@ -1,0 +1,47 @@
+/* What the public handles hold. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/engine.h"
+#include "record/fields.h"
+
+struct starling_engine {
+    sl_engine *engine;
+    const sl_engine_info *info;
+    sl_schema *alert_schema, *fit_schema;
+    atomic_bool cancelled; /* cleared as each call starts */
+};
+
+static inline starling_status sl_check_cancelled(const starling_engine *engine, starling_error *err)
+{
+    return engine->cancelled ? sl_fail(err, STARLING_CANCELLED, "cancelled") : STARLING_OK;
+}
+
+/* Fails, naming the condition, if the caller has broken it. */
+#define SL_REQUIRE(condition)                                                                      \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            return sl_fail(err, STARLING_BAD_ARGUMENT, "%s needs %s", __func__, #condition);       \
+    } while (0)
+
+enum { SL_MAX_FAULT_MESSAGES = 100 };
+
+/* All zeros is an empty list. */
+typedef struct {
+    size_t count;
+    char *messages[SL_MAX_FAULT_MESSAGES]; /* owned; NULL where memory ran out */
+} sl_faults;
+
+void sl_faults_add(sl_faults *faults, const char *message);
+void sl_faults_free(sl_faults *faults);
+
+/* Results are filled column by column. Each function fails only if memory runs out. */
+starling_results *sl_collection_new(const sl_field *const *columns, int count);
+bool sl_collection_add(starling_results *results, const sl_value *row);
+bool sl_collection_add_results(starling_results *results, const sl_result *rows, size_t count);
+sl_faults *sl_collection_faults(starling_results *results);
+
+/* Gives the results to the caller if `status` is STARLING_OK, and else frees them. */
+starling_status sl_collection_finish(starling_results *results, starling_status status,
+                                     starling_results **finished);
