@@ -5,6 +5,7 @@
 
 #include "api/handles.h"
 #include "input/table_curves.h"
+#include "record/magnitude.h"
 
 struct starling_curves {
     sl_table_reader reader;
@@ -188,6 +189,6 @@ void starling_villar_curve(const starling_villar_model *model, const double *jd,
         if (flux)
             flux[i] = value;
         if (mag)
-            mag[i] = value > 0 ? SL_VILLAR_ZERO_POINT - 2.5 * log10(value) : NAN;
+            mag[i] = value > 0 ? sl_mag_from_flux(value) : NAN;
     }
 }
