@@ -89,8 +89,9 @@ static row_kind read_brightness(table_pass *pass, sl_role role, double *value)
 {
     sl_cell_kind kind = number_of(pass, role, value);
     if (kind == SL_CELL_NUMBER) {
+        double whole = trunc(fabs(*value));
         bool stand_in =
-            role == SL_ROLE_FLUX ? *value == -99999 : fabs(*value) >= 90 && fabs(*value) <= 9999;
+            role == SL_ROLE_FLUX ? *value == -99999 : whole == 99 || whole == 999 || whole == 9999;
         return stand_in ? ROW_UNMEASURED : ROW_POINT;
     }
     char scratch[SL_CELL_SCRATCH];
@@ -205,17 +206,29 @@ static void note_other_band(sl_table_reader *reader, const char *band)
         snprintf(names + used, length + 3, "%s%s", used ? ", " : "", band);
 }
 
+static bool is_blank(const table_pass *pass)
+{
+    char scratch[SL_CELL_SCRATCH];
+    for (sl_role role = 0; role < SL_ROLE_COUNT; role++)
+        if (*text_of(pass, role, scratch))
+            return false;
+    return true;
+}
+
 /* Adds the row to `*curve` if it has the same id, else moves that. False if memory runs out. */
 static bool read_row(table_pass *pass, sl_named_curve **curve)
 {
     sl_table_reader *reader = pass->reader;
     char id_scratch[SL_CELL_SCRATCH], band_scratch[SL_CELL_SCRATCH];
     const char *band = text_of(pass, SL_ROLE_BAND, band_scratch);
+    if (!*band) {
+        if (!is_blank(pass))
+            bad_cell(pass, SL_ROLE_BAND, "");
+        return true;
+    }
     sl_flux_point point = {0};
     bool fitted_band = sl_band_from_text(band, &point.band);
-    row_kind kind = fitted_band || !*band ? read_point(pass, &point) : ROW_UNMEASURED;
-    if (kind == ROW_POINT && !*band)
-        kind = bad_cell(pass, SL_ROLE_BAND, "");
+    row_kind kind = fitted_band ? read_point(pass, &point) : ROW_UNMEASURED;
 
     if (pass->roles.columns[SL_ROLE_ID]) {
         const char *id = text_of(pass, SL_ROLE_ID, id_scratch);
@@ -230,7 +243,7 @@ static bool read_row(table_pass *pass, sl_named_curve **curve)
         }
     }
 
-    if (*band && !fitted_band)
+    if (!fitted_band)
         note_other_band(reader, band);
     else if (kind == ROW_UNMEASURED)
         reader->unmeasured++;

@@ -77,6 +77,20 @@ static void add_cell(sl_text_row *row, const char *at, const char *stop, bool qu
         row->filled = row->count;
 }
 
+/* A spreadsheet's error in the first cell is a bad value, and must not hide its row. */
+static bool starts_comment(const char *at, const char *end)
+{
+    static const char *const errors[] = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
+                                         "#NAME?", "#NUM!", "#NULL!"};
+    if (at == end || *at != '#')
+        return false;
+    for (size_t i = 0; i < SL_COUNT(errors); i++)
+        if ((size_t)(end - at) >= strlen(errors[i]) &&
+            memcmp(at, errors[i], strlen(errors[i])) == 0)
+            return false;
+    return true;
+}
+
 static size_t count_lines(const char *at, const char *stop)
 {
     size_t lines = 0;
@@ -92,8 +106,8 @@ starling_status sl_text_row_read(sl_text_cursor *cursor, char delimiter, sl_text
     sl_buffer_clear(&row->text);
     row->count = row->filled = 0;
     row->line = cursor->line;
-    row->comment = at < end && *at == '#';
-    while (at < end && *at == '#')
+    row->comment = starts_comment(at, end);
+    while (row->comment && at < end && *at == '#')
         at++;
 
     bool within_limits = true;
