@@ -12,6 +12,15 @@ SL_DEVICE float fast_tanh(float x)
     return x;
 }
 
+/* sl_mma over 8 inputs. */
+SL_DEVICE void mma_8(float (&sum)[4], uint32_t a0, uint32_t a1, uint32_t b)
+{
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(a0), "r"(a1), "r"(b));
+}
+
 /* A barrier for some of a block's warps. Number 0 belongs to __syncthreads. */
 SL_DEVICE void sync_threads(int barrier, int threads)
 {
@@ -114,6 +123,22 @@ SL_DEVICE void wgmma_64(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bo
                  "\n}"
                  : SL_FOUR(0), SL_FOUR(1), SL_FOUR(2), SL_FOUR(3), SL_FOUR(4), SL_FOUR(5),
                    SL_FOUR(6), SL_FOUR(7)
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(tile), "r"((int)accumulate));
+}
+
+/* The same for d[0..16): 128 outputs. */
+SL_DEVICE void wgmma_128(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bool accumulate)
+{
+    asm volatile("{\n.reg .pred keep;\nsetp.ne.b32 keep, %69, 0;\n"
+                 "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
+                 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,"
+                 "%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,"
+                 "%42,%43,%44,%45,%46,%47,%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,"
+                 "%62,%63"
+                 "}, {%64,%65,%66,%67}, %68, keep, 1, 1, 0;\n}"
+                 : SL_FOUR(0), SL_FOUR(1), SL_FOUR(2), SL_FOUR(3), SL_FOUR(4), SL_FOUR(5),
+                   SL_FOUR(6), SL_FOUR(7), SL_FOUR(8), SL_FOUR(9), SL_FOUR(10), SL_FOUR(11),
+                   SL_FOUR(12), SL_FOUR(13), SL_FOUR(14), SL_FOUR(15)
                  : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(tile), "r"((int)accumulate));
 }
 

@@ -23,7 +23,7 @@ template <int STAGE> struct shape {
     static constexpr int BIASES_AT = ROWS * PITCH * 2;
     static constexpr int TEAM_BYTES = (BIASES_AT + block_biases(STAGE) * 4 + 127) / 128 * 128;
 
-    using stream = weight_stream<CHUNK * CHANNELS * 2, STAGE == 1 ? 8 : 2, STAGE == 1 ? 4 : 3>;
+    using stream = weight_stream<16384, STAGE == 1 ? 8 : 5, STAGE == 1 ? 4 : 3>;
 
     static constexpr int shared_bytes(bool hopper)
     {
@@ -68,28 +68,27 @@ template <class S> SL_DEVICE void share_rows(const float (&x)[S::GROUPS][4], con
                     sl_pack_halves(x[group][row * 2], x[group][row * 2 + 1]);
 }
 
-/* Leaves the whole sum, with its bias, in the first part. */
+/* Leaves the whole sum, with its bias, in the first part, and zeros in the second. A branch around
+ * the zeros would make ptxas run every wgmma alone. */
 template <class S>
 SL_DEVICE void merge_parts(float (&x)[S::GROUPS][4], const float *bias, const place &me)
 {
-    if (me.part == 0)
-        add_bias(x, bias);
+    if (me.part == 1)
+        share_rows<S>(x, me);
+    add_bias(x, bias);
     if (S::PARTS == 1)
         return;
-    if (me.part == 1) {
-        share_rows<S>(x, me);
-        memset(x, 0, sizeof x);
-    }
     sync_team<S>(me);
+    float keep = me.part == 0;
 #pragma unroll
     for (int row = 0; row < 2; row++)
-        if (me.part == 0 && me.row(row) < S::ROWS)
 #pragma unroll
-            for (int group = 0; group < S::GROUPS; group++) {
-                float2 pair = unpack_pair(own_pairs<S>(me, row)[group * 4]);
-                x[group][row * 2] += pair.x;
-                x[group][row * 2 + 1] += pair.y;
-            }
+        for (int group = 0; group < S::GROUPS; group++) {
+            bool adds = me.part == 0 && me.row(row) < S::ROWS;
+            float2 pair = unpack_pair(adds ? own_pairs<S>(me, row)[group * 4] : 0);
+            x[group][row * 2] = x[group][row * 2] * keep + pair.x;
+            x[group][row * 2 + 1] = x[group][row * 2 + 1] * keep + pair.y;
+        }
 }
 
 /* One thread convolves one channel of one alert in place, in float32. It finishes a band of rows
@@ -198,9 +197,7 @@ static __global__ void __launch_bounds__(shape<STAGE>::THREADS, 1)
         load_row(patches, a.entering + (patch * S::PARTS + part) * INPUTS, row);
     }
     float x[S::GROUPS][4] = {};
-#pragma unroll
-    for (int step = 0; step < INPUTS / 16; step += CHUNK / 16)
-        multiply<CHUNK / 16>(x, patches + step, weights);
+    multiply<INPUTS / 16, false>(x, patches, weights);
     merge_parts<S>(x, a.stage.entry_bias, me);
 
     for (int block = 0; block < a.stage.blocks; block++)

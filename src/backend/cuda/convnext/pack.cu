@@ -69,6 +69,23 @@ bool covers(const sl_network *network, starling_error *why)
     return sl_head_covers(network, SL_HEAD_PARTIAL_SUMS, why);
 }
 
+/* Rounds to the nearest float16 without branches, several times faster on the host than
+ * __float2half. Adding a power of two 2^13 times the value's own leaves its rounded significand in
+ * the low bits of the sum. */
+static half to_half(float value)
+{
+    constexpr uint32_t LEAST_NORMAL = 127 - 14, HALF_INFINITY = 0x7c00;
+    uint32_t bits, sum;
+    memcpy(&bits, &value, sizeof bits);
+    uint32_t exponent = SL_MAX(bits >> 23 & 0xff, LEAST_NORMAL), step = (exponent + 13) << 23;
+    float shifted;
+    memcpy(&shifted, &step, sizeof shifted);
+    shifted += fabsf(value);
+    memcpy(&sum, &shifted, sizeof sum);
+    uint32_t magnitude = ((exponent - LEAST_NORMAL) << 10) + (sum & 0xfff);
+    return __half_raw{(unsigned short)((bits >> 16 & 0x8000) | SL_MIN(magnitude, HALF_INFINITY))};
+}
+
 constexpr int MAX_OUTPUTS = EXPANSION * stage_channels(3);
 
 /* A layer as the kernels see it. Its inputs are [pixel][channel], `pitch` channels to a pixel. */
@@ -113,25 +130,29 @@ static void fold_mean(matrix *m)
     }
 }
 
-static size_t tile_index(int outputs, int output, int input)
+static size_t tile_index(size_t outputs, size_t output, size_t input)
 {
-    return (size_t)(input / 16) * outputs * 16 + output / 8 * 128 + input / 8 % 2 * 64 +
-           output % 8 * 8 + input % 8;
+    return input / 16 * outputs * 16 + output / 8 * 128 + input / 8 % 2 * 64 + output % 8 * 8 +
+           input % 8;
 }
 
 /* Writes a rectangle of `m` as tiles that follow each other along the inputs. Returns its end. */
 static half *put_tiles(half *tiles, const matrix *m, int first_output, int outputs, int first_input,
                        int inputs)
 {
-    for (int i = 0; i < inputs; i++) {
-        int pixel = (first_input + i) / m->pitch, channel = (first_input + i) % m->pitch;
-        if (channel >= m->channels)
-            continue;
-        float scale = m->input_scale ? m->input_scale[channel] : 1;
-        const float *weights = m->weight + channel * m->pixels + pixel;
-        for (int o = first_output; o < SL_MIN(first_output + outputs, m->outputs); o++) {
-            float weight = weights[(size_t)o * m->stride] * scale - m->input_mean[o];
-            tiles[tile_index(outputs, o - first_output, i)] = __float2half(weight * m->gain[o]);
+    for (int o = first_output; o < SL_MIN(first_output + outputs, m->outputs); o++) {
+        const float *weights = m->weight + (size_t)o * m->stride;
+        int pixel = first_input / m->pitch, channel = first_input % m->pitch;
+        for (int i = 0; i < inputs; i++, channel++) {
+            if (channel == m->pitch) {
+                channel = 0;
+                pixel++;
+            }
+            if (channel >= m->channels)
+                continue;
+            float scale = m->input_scale ? m->input_scale[channel] : 1;
+            float weight = weights[channel * m->pixels + pixel] * scale - m->input_mean[o];
+            tiles[tile_index(outputs, o - first_output, i)] = to_half(weight * m->gain[o]);
         }
     }
     return tiles + (size_t)outputs * inputs;
@@ -155,8 +176,8 @@ static half *put_stem(half *tiles, const sl_conv *stem)
             int input = stamp * 16 + column / 2 * 8 + row * 2 + column % 2;
             float weight = stem->weight[o * SL_STAMP_COUNT * 16 + i];
             half *at = tiles + tile_index(stage_channels(0), o, input);
-            at[0] = at[TILE] = __float2half(weight);
-            at[2 * TILE] = __float2half(weight - __half2float(at[0]));
+            at[0] = at[TILE] = to_half(weight);
+            at[2 * TILE] = to_half(weight - __half2float(at[0]));
         }
     return tiles + STEM_TILES * TILE;
 }
@@ -168,8 +189,8 @@ static void put_tap_tables(float *words, const sl_conv *depthwise)
             float *entry = words + c * TAP_TABLE_WORDS + pair * 8;
             for (int row = 0; row < TAPS_SIDE; row++) {
                 const float *taps = depthwise->weight + (c * TAPS_SIDE + row) * TAPS_SIDE;
-                half both[2] = {__float2half(pair > 0 ? taps[pair - 1] : 0),
-                                __float2half(pair < TAPS_SIDE ? taps[pair] : 0)};
+                half both[2] = {to_half(pair > 0 ? taps[pair - 1] : 0),
+                                to_half(pair < TAPS_SIDE ? taps[pair] : 0)};
                 memcpy(entry + row, both, sizeof both);
             }
             entry[TAPS_SIDE] = depthwise->bias[c];

@@ -85,8 +85,10 @@ template <int STEPS> SL_DEVICE void add_moments(moments &m, const uint32_t (&row
 #pragma unroll
     for (int step = 0; step < STEPS; step++) {
         sl_mma(m.sums, rows[step], ONES, ONES);
-        sl_mma(m.squares[0], rows[step], rows[step][0], rows[step][2]);
-        sl_mma(m.squares[1], rows[step], rows[step][1], rows[step][3]);
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            mma_8(m.squares[i % 2], rows[step][i / 2 * 2], rows[step][i / 2 * 2 + 1],
+                  rows[step][i]);
     }
 }
 

@@ -59,6 +59,7 @@ template <class stream> SL_DEVICE void fetch(const stream &s, unsigned tile, uns
 template <class stream> SL_DEVICE void start(stream &s)
 {
     if (threadIdx.x % s.threads == 0)
+#pragma unroll 1
         for (int slot = 0; slot < stream::SLOTS; slot++) {
             states(s)[slot].readers_done = 0;
             arrival_init(&states(s)[slot].arrival);
@@ -67,10 +68,11 @@ template <class stream> SL_DEVICE void start(stream &s)
     sync_threads(s.barrier, s.threads);
 }
 
-/* sums (+)= rows x the next tile, which has 8 * GROUPS outputs and 16 * STEPS inputs. */
-template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
-SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
+template <int STEPS, int GROUPS, class stream>
+SL_DEVICE void multiply_tile(float (&sums)[GROUPS][4], uint32_t (*rows)[4], bool accumulate,
+                             stream &s)
 {
+    constexpr bool WIDE = GROUPS % 16 == 0;
     unsigned slot = s.next % stream::SLOTS;
     slot_state *state = &states(s)[slot];
     uint64_t tile = tile_descriptor(s.ring + slot * stream::TILE_BYTES);
@@ -83,9 +85,13 @@ SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s
 #pragma unroll
     for (int step = 0; step < STEPS; step++)
 #pragma unroll
-        for (int group = 0; group < GROUPS; group += 8)
-            wgmma_64(sums + group, rows[step], tile + (step * GROUPS + group) * 256 / 16,
-                     ACCUMULATE || step > 0);
+        for (int group = 0; group < GROUPS; group += WIDE ? 16 : 8) {
+            uint64_t part = tile + (step * GROUPS + group) * 256 / 16;
+            if constexpr (WIDE)
+                wgmma_128(sums + group, rows[step], part, accumulate || step > 0);
+            else
+                wgmma_64(sums + group, rows[step], part, accumulate || step > 0);
+        }
     wgmma_finish();
     pin(sums);
 
@@ -119,11 +125,12 @@ template <class stream> SL_DEVICE void start(stream &s)
         fetch(s, piece);
 }
 
-template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
-SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
+template <int STEPS, int GROUPS, class stream>
+SL_DEVICE void multiply_tile(float (&sums)[GROUPS][4], uint32_t (*rows)[4], bool accumulate,
+                             stream &s)
 {
     constexpr int PIECE_STEPS = PIECE_BYTES / (GROUPS * 256);
-    if (!ACCUMULATE)
+    if (!accumulate)
         memset(sums, 0, sizeof sums);
     const char *piece = NULL;
 #pragma unroll
@@ -146,5 +153,16 @@ SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s
 }
 
 #endif
+
+/* sums (+)= rows x the stream's next matrix, which has 16 * STEPS inputs and 8 * GROUPS outputs and
+ * takes a whole number of tiles. */
+template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
+SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
+{
+    constexpr int TILE_STEPS = SL_MIN(STEPS, stream::TILE_BYTES / (GROUPS * 256));
+#pragma unroll
+    for (int step = 0; step < STEPS; step += TILE_STEPS)
+        multiply_tile<TILE_STEPS>(sums, rows + step, ACCUMULATE || step > 0, s);
+}
 
 } // namespace convnext
