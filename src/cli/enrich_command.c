@@ -1,8 +1,8 @@
 #include "base/cpu.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
-#include "input/files.h"
-#include "io/output.h"
+#include "cli/stream_flags.h"
+#include "io/history/history.h"
 #include "io/trace.h"
 #include "pipeline/repeats.h"
 
@@ -15,6 +15,7 @@ typedef struct {
     const char *output, *trace;
     bool resume, no_pacer;
     sl_engine_flags engine;
+    sl_stream_flags stream;
 } enrich_request;
 
 /* What a run holds open. */
@@ -23,7 +24,8 @@ typedef struct {
     sl_engine *engine;
     sl_repeats *repeats;
     sl_trace *trace;
-    sl_sink *sink;
+    sl_sink *sink, *history;
+    sl_gate history_gate;
 } enrich_run;
 
 static bool exclude(void *repeats, int64_t candid) { return sl_repeats_exclude(repeats, candid); }
@@ -32,13 +34,14 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
 {
     int threads =
         request->engine.options.threads ? request->engine.options.threads : sl_cpu_count();
-    SL_TRY(sl_files_open(request->inputs.items, request->inputs.count, threads, &run->source, err));
-    sl_files_listen(run->source, sl_log_listener);
+    SL_TRY(sl_stream_open_source(&request->stream, request->inputs, threads, &run->source, err));
     if (!(run->repeats = sl_repeats_new()))
         return sl_out_of_memory(err);
     if (request->resume)
         SL_TRY(sl_output_candids(request->output, exclude, run->repeats, err));
     SL_TRY(sl_engine_flags_open(&request->engine, &run->engine, err));
+    if (request->stream.history)
+        SL_TRY(sl_history_open(request->stream.history, &run->history_gate, &run->history, err));
     if (request->trace)
         SL_TRY(sl_trace_open(request->trace, &run->trace, err));
     sl_output_options output = {.path = request->output,
@@ -46,14 +49,17 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
                                 .engine = sl_engine_about(run->engine),
                                 .inputs = request->inputs.items,
                                 .input_count = request->inputs.count};
-    return sl_output_open(&output, &run->sink, err);
+    return sl_stream_open_sink(&request->stream, output, &run->sink, err);
 }
 
 /* Keeps the first failure in `err`. */
 static starling_status close_outputs(enrich_run *run, starling_status status, starling_error *err)
 {
-    if (run->sink) {
-        starling_status closed = run->sink->close(run->sink, status == STARLING_OK ? err : NULL);
+    sl_sink *sinks[] = {run->history, run->sink};
+    for (size_t i = 0; i < SL_COUNT(sinks); i++) {
+        if (!sinks[i])
+            continue;
+        starling_status closed = sinks[i]->close(sinks[i], status == STARLING_OK ? err : NULL);
         status = status == STARLING_OK ? closed : status;
     }
     if (run->trace) {
@@ -70,13 +76,14 @@ static int enrich(enrich_request *request)
     starling_error err;
     starling_status status = open_run(request, &run, &err);
     if (status == STARLING_OK) {
-        sl_gate gates[] = {sl_repeats_gate(run.repeats)};
+        sl_gate gates[] = {sl_repeats_gate(run.repeats), run.history_gate};
+        sl_sink *sinks[] = {run.history, run.sink}; /* points are durable before their results */
         sl_pipeline_options options = {.engine = run.engine,
                                        .source = run.source,
                                        .gates = gates,
-                                       .gate_count = SL_COUNT(gates),
-                                       .sinks = &run.sink,
-                                       .sink_count = 1,
+                                       .gate_count = run.history ? 2 : 1,
+                                       .sinks = run.history ? sinks : &run.sink,
+                                       .sink_count = run.history ? 2 : 1,
                                        .no_pacer = request->no_pacer,
                                        .tracer = sl_trace_tracer(run.trace),
                                        .unreadable = sl_log_listener};
@@ -105,10 +112,11 @@ static int run_command(int argc, char **argv)
 {
     enrich_request request = {.output = "starling.sqlite"};
     sl_engine_flags_init(&request.engine);
+    sl_stream_flags_init(&request.stream);
     const sl_flag own[] = {
         {"output", SL_FLAG_TEXT, (void *)&request.output, "FILE",
-         "a .sqlite, .csv or .jsonl file, or - for JSON Lines on standard output (default: "
-         "starling.sqlite)",
+         "a .sqlite, .csv or .jsonl file, - for JSON Lines on standard output, or "
+         "kafka://HOST:PORT/TOPIC (default: starling.sqlite)",
          .letter = 'o'},
         {"resume", SL_FLAG_SWITCH, &request.resume, NULL,
          "skip the candids that the output already holds"},
@@ -121,20 +129,26 @@ static int run_command(int argc, char **argv)
          "record the queue's depth and the pacer's interval, as CSV"},
         {0},
     };
-    const sl_flag *const lists[] = {own, request.engine.classify, request.engine.fit, pacing, NULL};
+    const sl_flag *const lists[] = {
+        own, request.engine.classify, request.engine.fit, request.stream.list, pacing, NULL};
     request.inputs = sl_parse(&sl_enrich_command, argc, argv, lists);
     if (request.inputs.count == 0)
         return sl_usage_error(&sl_enrich_command, "name the alerts to enrich");
-    return enrich(&request);
+    const char *misuse =
+        sl_stream_flags_misuse(&request.stream, request.inputs, request.output, request.resume);
+    return misuse ? sl_usage_error(&sl_enrich_command, "%s", misuse) : enrich(&request);
 }
 
 const sl_command sl_enrich_command = {
     .name = "enrich",
     .summary = "Give each alert its scores, properties and Villar fit",
     .usage = "PATH... [-o FILE] [OPTIONS]",
-    .details = "A PATH is an Avro file, a folder or a nightly archive (.tar, .tar.gz).\n"
+    .details = "A PATH is an Avro file, a folder, a nightly archive (.tar, .tar.gz), - for\n"
+               "standard input, or kafka://HOST:PORT/TOPIC, where * in TOPIC stands for any text.\n"
                "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some input was unreadable;\n"
                "130 or 143 if SIGINT or SIGTERM stopped it before the end of its files.",
-    .example = "starling enrich ztf_public_20250311.tar.gz -o night.sqlite",
+    .example = "starling enrich ztf_public_20250311.tar.gz -o night.sqlite\n"
+               "starling enrich 'kafka://localhost:9092/ztf_*_programid1' --group mine --history "
+               "history.sqlite",
     .run = run_command,
 };

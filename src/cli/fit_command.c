@@ -1,6 +1,8 @@
 #include "base/clock.h"
 #include "cli/cli.h"
 #include "input/table_curves.h"
+#include "io/history/history_curves.h"
+#include "io/history/store.h"
 #include "io/output.h"
 #include "io/whole_file.h"
 #include "report/plot_folder.h"
@@ -25,6 +27,8 @@ typedef struct {
 
 static starling_status read_input(fit_run *run, const char *path, starling_error *err)
 {
+    if (sl_is_history_file(path))
+        return sl_history_add_curves(&run->reader, path, err);
     return sl_table_reader_add_file(&run->reader, path, err);
 }
 
@@ -167,6 +171,7 @@ const sl_command sl_fit_command = {
         "A FILE is a table with a time (JD or MJD), a band, and magnitudes or fluxes with their\n"
         "errors. It holds one object, or many if it has a column such as object_id. Files from\n"
         "ALeRCE, ANTARES, IRSA, SkyPortal and ZTF's forced photometry need no flags.\n"
+        "A FILE may also be a history that `starling enrich --history` wrote.\n"
         "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some rows or files were unreadable.",
     .example = "starling fit curves.csv -o fits.csv --plot plots\n"
                "starling fit sn.txt --columns time=epoch,flux=counts,flux_err=noise,zp=25 -o -",

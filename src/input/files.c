@@ -127,14 +127,12 @@ static void close_files(sl_source *source)
 static starling_status check_some_input(const sl_walk *walk, starling_error *err)
 {
     for (size_t i = 0; i < walk->count; i++)
-        if (!walk->entries[i].fault && !walk->entries[i].is_empty_folder)
+        if (!sl_walk_fault(&walk->entries[i]))
             return STARLING_OK;
     if (walk->count == 0)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "no input was named");
     const sl_walk_entry *first = &walk->entries[0];
-    return sl_fail(err, STARLING_IO_ERROR, "%s: %s", first->path,
-                   first->fault ? strerror(first->fault)
-                                : "the folder holds no Avro files or tar archives");
+    return sl_fail(err, STARLING_IO_ERROR, "%s: %s", first->path, sl_walk_fault(first));
 }
 
 static starling_status plan(files *self, const char *const *paths, size_t count, int max_readers,

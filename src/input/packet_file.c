@@ -9,28 +9,25 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 /* Small enough to stay in a core's cache, large enough that most packets lie within one block. */
-enum { READ_BLOCK_BYTES = 256 << 10 };
+enum { READ_BLOCK_BYTES = 256 << 10, GZIP_BUFFER_BYTES = 32 << 10 };
 
-void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry)
-{
-    *file = (sl_packet_file){.entry = entry, .descriptor = -1, .packet = file->packet};
-}
+void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry) { file->entry = entry; }
 
 void sl_packet_file_close(sl_packet_file *file)
 {
-    if (!file->entry)
-        return;
     archive_read_free(file->archive);
-    if (file->descriptor >= 0)
-        close(file->descriptor);
-    *file = (sl_packet_file){.packet = file->packet};
+    if (file->stream)
+        gzclose(file->stream);
+    *file = (sl_packet_file){.block = file->block, .packet = file->packet};
 }
 
 void sl_packet_file_free(sl_packet_file *file)
 {
     sl_packet_file_close(file);
+    sl_buffer_free(&file->block);
     sl_buffer_free(&file->packet);
 }
 
@@ -43,10 +40,12 @@ static sl_file_step give_up(sl_packet_file *file, const char *cause, starling_er
 
 static sl_file_step archive_fault(sl_packet_file *file, starling_error *err)
 {
-    const char *cause = archive_error_string(file->archive);
+    int code;
+    const char *gzip_cause = strchr(gzerror(file->stream, &code), ' '); /* after "<fd:3>:" */
+    const char *cause =
+        code != Z_OK && gzip_cause ? gzip_cause + 1 : archive_error_string(file->archive);
     give_up(file, cause ? cause : "damaged data", err);
-    sl_error_prefix(err, "cannot be read beyond byte %lld",
-                    (long long)archive_filter_bytes(file->archive, -1));
+    sl_error_prefix(err, "cannot be read beyond byte %lld", (long long)file->consumed);
     return SL_FILE_FAULT;
 }
 
@@ -108,7 +107,6 @@ static sl_file_step next_header(sl_packet_file *file, struct archive_entry **hea
     for (;;) {
         file->member = NULL;
         int result = archive_read_next_header(file->archive, header);
-        file->consumed = archive_filter_bytes(file->archive, -1);
         if (result == ARCHIVE_EOF)
             return SL_FILE_END;
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
@@ -143,46 +141,74 @@ static sl_file_step next_member(sl_packet_file *file, sl_bytes *packet, starling
     return kind == SL_NAMED_OTHER ? SL_FILE_OTHER : SL_FILE_PACKET;
 }
 
-static sl_file_step open_archive(sl_packet_file *file, sl_bytes *packet, starling_error *err)
+/* zlib reads plain and gzipped files alike. libarchive's own gzip filter ignores the checksum, and
+ * Avro has none, so a damaged download would give wrong numbers in silence. */
+static la_ssize_t read_block(struct archive *archive, void *context, const void **block)
 {
-    file->archive = archive_read_new();
-    if (!file->archive)
+    (void)archive;
+    sl_packet_file *file = context;
+    *block = file->block.data;
+    int code, got = gzread(file->stream, file->block.data, READ_BLOCK_BYTES);
+    gzerror(file->stream, &code);
+    z_off_t offset = gzoffset(file->stream); /* unknown on a pipe */
+    file->consumed = offset >= 0 ? offset : file->consumed + SL_MAX(got, 0);
+    return got > 0 || code == Z_OK ? got : ARCHIVE_FATAL;
+}
+
+/* Takes over the descriptor. */
+static sl_file_step open_archive(sl_packet_file *file, int descriptor, sl_bytes *packet,
+                                 starling_error *err)
+{
+    if (!(file->stream = gzdopen(descriptor, "rb")))
+        close(descriptor);
+    sl_buffer_clear(&file->block);
+    if (!file->stream || !sl_buffer_extend(&file->block, READ_BLOCK_BYTES) ||
+        !(file->archive = archive_read_new())) {
+        file->finished = true;
         return no_memory(err);
-    archive_read_support_filter_gzip(file->archive);
+    }
+    gzbuffer(file->stream, GZIP_BUFFER_BYTES);
     archive_read_support_format_tar(file->archive);
     archive_read_support_format_raw(file->archive);
     /* Without this, whatever follows the first of several joined archives is silently lost. */
     archive_read_set_format_option(file->archive, "tar", "read_concatenated_archives", "1");
-    if (archive_read_open_fd(file->archive, file->descriptor, READ_BLOCK_BYTES) != ARCHIVE_OK)
+    if (archive_read_open(file->archive, file, NULL, read_block, NULL) != ARCHIVE_OK)
         return archive_fault(file, err);
     return next_member(file, packet, err);
+}
+
+/* What a file's size and first bytes say, without reading on: SL_FILE_PACKET if it is to be read.
+ */
+static sl_file_step screen(const sl_walk_entry *entry, int descriptor, starling_error *err)
+{
+    uint8_t start[SL_AVRO_MAGIC_BYTES];
+    ssize_t got = pread(descriptor, start, sizeof start, 0); /* fails on a pipe */
+    bool is_avro = got > 0 && sl_avro_has_magic((sl_bytes){start, (size_t)got});
+    if (!is_avro && entry->kind == SL_NAMED_OTHER)
+        return SL_FILE_OTHER;
+    if (got == 0) {
+        sl_error_set(err, STARLING_BAD_INPUT, "it is empty");
+        return SL_FILE_FAULT;
+    }
+    return is_avro && entry->size > SL_MAX_PACKET_BYTES ? refuse_large(err) : SL_FILE_PACKET;
 }
 
 static sl_file_step open_file(sl_packet_file *file, sl_bytes *packet, starling_error *err)
 {
     const sl_walk_entry *entry = file->entry;
-    if (entry->is_empty_folder)
-        return give_up(file, "the folder holds no Avro files or tar archives", err);
-    if (entry->fault && entry->kind != SL_NAMED_OTHER)
-        return give_up(file, strerror(entry->fault), err);
-    file->descriptor = strcmp(entry->path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                     : open(entry->path, O_RDONLY | O_CLOEXEC);
-    if (file->descriptor < 0 && entry->kind != SL_NAMED_OTHER)
+    if (sl_walk_fault(entry) && entry->kind != SL_NAMED_OTHER)
+        return give_up(file, sl_walk_fault(entry), err);
+    int descriptor = strcmp(entry->path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                   : open(entry->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 && entry->kind != SL_NAMED_OTHER)
         return give_up(file, strerror(errno), err);
-    uint8_t start[SL_AVRO_MAGIC_BYTES];
-    ssize_t got = pread(file->descriptor, start, sizeof start, 0); /* fails on a pipe */
-    bool is_avro = got > 0 && sl_avro_has_magic((sl_bytes){start, (size_t)got});
-    if (!is_avro && entry->kind == SL_NAMED_OTHER) {
-        file->finished = true;
-        return SL_FILE_OTHER;
-    }
-    if (got == 0)
-        return give_up(file, "it is empty", err);
-    if (is_avro && entry->size > SL_MAX_PACKET_BYTES) {
-        file->finished = true;
-        return refuse_large(err);
-    }
-    return open_archive(file, packet, err);
+    sl_file_step step = descriptor < 0 ? SL_FILE_OTHER : screen(entry, descriptor, err);
+    if (step == SL_FILE_PACKET)
+        return open_archive(file, descriptor, packet, err);
+    if (descriptor >= 0)
+        close(descriptor);
+    file->finished = true;
+    return step;
 }
 
 sl_file_step sl_packet_file_next(sl_packet_file *file, sl_bytes *packet, starling_error *err)

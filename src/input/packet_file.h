@@ -9,10 +9,10 @@ typedef struct {
     const sl_walk_entry *entry; /* NULL while closed */
     const char *member;         /* the last packet's name in the archive; NULL outside one */
     int64_t consumed;           /* bytes of the file read so far */
-    int descriptor;
     bool finished;
+    struct gzFile_s *stream;
     struct archive *archive;
-    sl_buffer packet;
+    sl_buffer block, packet;
 } sl_packet_file;
 
 typedef enum {

@@ -32,6 +32,13 @@ sl_named sl_name_kind(const char *path)
     return SL_NAMED_OTHER;
 }
 
+const char *sl_walk_fault(const sl_walk_entry *entry)
+{
+    if (entry->is_empty_folder)
+        return "the folder holds no Avro files or tar archives";
+    return entry->fault ? strerror(entry->fault) : NULL;
+}
+
 static bool add_entry(sl_walk *walk, const char *path, sl_walk_entry entry)
 {
     if (!sl_reserve((void *)&walk->entries, &walk->capacity, walk->count + 1, sizeof entry) ||

@@ -21,6 +21,8 @@ typedef struct {
     bool is_empty_folder; /* a folder of the list, with no file in it to try */
 } sl_walk_entry;
 
+const char *sl_walk_fault(const sl_walk_entry *entry); /* NULL, or why it cannot be read */
+
 /* Owned; all zeros is empty. */
 typedef struct {
     sl_walk_entry *entries;

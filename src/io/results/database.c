@@ -16,7 +16,8 @@ starling_status sl_database_fault(const sl_database *database, starling_error *e
         return sl_fail(err, STARLING_IO_ERROR, "%s: the database is locked by another program",
                        path);
     case SQLITE_NOTADB:
-        return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling result file", path);
+        return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling %s file", path,
+                       database->kind->noun);
     case SQLITE_READONLY:
         return sl_fail(err, STARLING_IO_ERROR, "%s: the file or its folder is read-only", path);
     case SQLITE_CANTOPEN:
@@ -76,20 +77,29 @@ static starling_status check_identity(const sl_database *database, starling_erro
     SL_TRY(sl_database_integer(database, "PRAGMA page_count", &pages, err));
     SL_TRY(sl_database_integer(database, "PRAGMA application_id", &application, err));
     SL_TRY(sl_database_integer(database, "PRAGMA user_version", &version, err));
-    if (pages > 0 && application != SL_RESULTS_APPLICATION_ID)
-        return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling result file", database->path);
-    if (version > SL_RESULTS_FORMAT_VERSION)
+    if (pages > 0 && application != database->kind->application_id)
+        return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling %s file", database->path,
+                       database->kind->noun);
+    if (version > database->kind->version)
         return sl_fail(err, STARLING_BAD_INPUT,
-                       "%s has result format version %" PRId64 ", from a newer starling; this one "
+                       "%s has %s format version %" PRId64 ", from a newer starling; this one "
                        "knows version %d",
-                       database->path, version, SL_RESULTS_FORMAT_VERSION);
+                       database->path, database->kind->noun, version, database->kind->version);
     return STARLING_OK;
 }
 
 starling_status sl_database_open(sl_database *database, const char *path, bool writable,
                                  starling_error *err)
 {
-    *database = (sl_database){.path = path};
+    static const sl_database_kind results = {"result", SL_RESULTS_APPLICATION_ID,
+                                             SL_RESULTS_FORMAT_VERSION};
+    return sl_database_open_as(database, &results, path, writable, err);
+}
+
+starling_status sl_database_open_as(sl_database *database, const sl_database_kind *kind,
+                                    const char *path, bool writable, starling_error *err)
+{
+    *database = (sl_database){.kind = kind, .path = path};
     /* To SQLite, "file:x" and ":memory:" are not the files of those names. */
     char *plain = sqlite3_mprintf("%s%s", path[0] == '/' ? "" : "./", path);
     if (!plain)

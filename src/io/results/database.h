@@ -1,4 +1,4 @@
-/* Opening a SQLite result file, and putting its faults into words. */
+/* Opening a SQLite file of starling's, and putting its faults into words. */
 #pragma once
 
 #include <sqlite3.h>
@@ -10,8 +10,15 @@ enum {
     SL_RESULTS_FORMAT_VERSION = 1
 };
 
+/* One of starling's kinds of SQLite file. */
+typedef struct {
+    const char *noun; /* "result" */
+    int application_id, version;
+} sl_database_kind;
+
 typedef struct {
     sqlite3 *db;
+    const sl_database_kind *kind;
     const char *path; /* borrowed */
 } sl_database;
 
@@ -19,6 +26,10 @@ typedef struct {
  * file passes. The caller closes `database->db`, also after a failure. */
 starling_status sl_database_open(sl_database *database, const char *path, bool writable,
                                  starling_error *err);
+
+/* The same for a file that holds something other than results. */
+starling_status sl_database_open_as(sl_database *database, const sl_database_kind *kind,
+                                    const char *path, bool writable, starling_error *err);
 
 /* Describes the connection's last fault. */
 starling_status sl_database_fault(const sl_database *database, starling_error *err);

@@ -1,0 +1,28 @@
+/* The flags of `enrich` for Kafka and for the history, and what they open. */
+#pragma once
+
+#include "cli/cli.h"
+#include "io/output.h"
+#include "pipeline/source.h"
+
+/* Not to be moved once initialised. */
+typedef struct {
+    const char *history, *group, *properties, *keep_folder;
+    bool until_end;
+    sl_repeated settings;
+    sl_flag list[7];
+} sl_stream_flags;
+
+void sl_stream_flags_init(sl_stream_flags *flags);
+
+/* NULL if the flags suit these inputs and this output; else the complaint. */
+const char *sl_stream_flags_misuse(const sl_stream_flags *flags, sl_operands inputs,
+                                   const char *output, bool resume);
+
+/* A Kafka topic, or else files, of which up to `threads` archives are read at once. */
+starling_status sl_stream_open_source(const sl_stream_flags *flags, sl_operands inputs, int threads,
+                                      sl_source **source, starling_error *err);
+
+/* A Kafka topic, or else a file. Rows from a topic are always added to those that a file has. */
+starling_status sl_stream_open_sink(const sl_stream_flags *flags, sl_output_options output,
+                                    sl_sink **sink, starling_error *err);

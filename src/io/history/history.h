@@ -1,0 +1,10 @@
+/* Remembers each object's photometry from packet to packet, and from run to run. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+
+/* `gate` merges an alert's points into its object's history, and gives the alert all that is known
+ * up to its own time. `sink` makes the points durable: put it before the other sinks, so that no
+ * result is stored ahead of its points. Closing the sink frees both. */
+starling_status sl_history_open(const char *path, sl_gate *gate, sl_sink **sink,
+                                starling_error *err);

@@ -1,0 +1,42 @@
+#include "io/history/history_curves.h"
+
+#include "io/history/store.h"
+#include "science/light_curve.h"
+
+#include <math.h>
+
+typedef struct {
+    sl_table_reader *reader;
+    sl_light_curves curves;
+} gathering;
+
+static starling_status add_object(void *context, const char *object_id,
+                                  const sl_photometry *photometry, starling_error *err)
+{
+    gathering *self = context;
+    sl_alert last = {.photometry = *photometry};
+    sl_candidate_set(&last.candidate, SL_CANDIDATE_jd, INFINITY);
+    sl_named_curve *curve = sl_curve_set_get(&self->reader->set, object_id);
+    if (!curve || !sl_light_curves_build(&self->curves, &last, false))
+        return sl_out_of_memory(err);
+    const sl_photometry *usable = &self->curves.multisurvey;
+    for (size_t i = 0; i < usable->count; i++) {
+        const sl_point *point = &usable->points[i];
+        if (point->band != STARLING_BAND_G && point->band != STARLING_BAND_R)
+            continue;
+        if (!sl_named_curve_add(curve, sl_flux_point_from_mag(point->jd, point->band, point->mag,
+                                                              point->mag_err, point->negative)))
+            return sl_out_of_memory(err);
+        self->reader->points++;
+    }
+    return STARLING_OK;
+}
+
+starling_status sl_history_add_curves(sl_table_reader *reader, const char *path,
+                                      starling_error *err)
+{
+    gathering self = {.reader = reader};
+    starling_status status = sl_history_each(path, add_object, &self, err);
+    sl_light_curves_free(&self.curves);
+    return status;
+}

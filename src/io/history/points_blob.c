@@ -1,0 +1,66 @@
+#include "io/history/points_blob.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct __attribute__((packed)) {
+    double jd;
+    float mag, mag_err;
+    uint8_t band, origin, programid;
+    uint8_t state; /* an sl_point_state, plus NEGATIVE */
+} stored_point;
+
+enum { NEGATIVE = 0x80 };
+
+_Static_assert(sizeof(stored_point) == 20 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "the stored layout");
+_Static_assert(SL_ORIGIN_FORCED == 1 && SL_ORIGIN_NON_DETECTION == 4 && SL_POINT_UPPER_LIMIT == 1 &&
+                   SL_POINT_LOW_SNR == 2 && SL_POINT_BAD_PROCSTATUS == 3 &&
+                   SL_POINT_NO_MAGNITUDE == 4,
+               "history files hold these numbers");
+
+bool sl_points_pack(const sl_photometry *photometry, sl_buffer *blob)
+{
+    sl_buffer_clear(blob);
+    stored_point *stored =
+        (stored_point *)sl_buffer_extend(blob, photometry->count * sizeof *stored);
+    for (size_t i = 0; stored && i < photometry->count; i++) {
+        const sl_point *point = &photometry->points[i];
+        stored[i] = (stored_point){.jd = point->jd,
+                                   .mag = point->mag,
+                                   .mag_err = point->mag_err,
+                                   .band = point->band,
+                                   .origin = point->origin,
+                                   .programid = point->programid,
+                                   .state = point->state | (point->negative ? NEGATIVE : 0)};
+    }
+    return stored != NULL;
+}
+
+starling_status sl_points_unpack(sl_bytes blob, sl_photometry *photometry, starling_error *err)
+{
+    size_t count = blob.size / sizeof(stored_point);
+    photometry->count = 0;
+    if (blob.size % sizeof(stored_point) != 0)
+        return sl_fail(err, STARLING_BAD_INPUT, "its stored points are cut short");
+    if (!sl_reserve((void *)&photometry->points, &photometry->capacity, count, sizeof(sl_point)))
+        return sl_out_of_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        stored_point stored;
+        memcpy(&stored, blob.data + i * sizeof stored, sizeof stored);
+        uint8_t state = stored.state & ~NEGATIVE;
+        if (!isfinite(stored.jd) || stored.band >= SL_BAND_COUNT ||
+            stored.origin > SL_ORIGIN_NON_DETECTION || state > SL_POINT_NO_MAGNITUDE)
+            return sl_fail(err, STARLING_BAD_INPUT, "its stored point %zu is damaged", i + 1);
+        photometry->points[i] = (sl_point){.jd = stored.jd,
+                                           .mag = stored.mag,
+                                           .mag_err = stored.mag_err,
+                                           .band = stored.band,
+                                           .origin = stored.origin,
+                                           .state = state,
+                                           .programid = stored.programid,
+                                           .negative = (stored.state & NEGATIVE) != 0};
+    }
+    photometry->count = count;
+    return STARLING_OK;
+}

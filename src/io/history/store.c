@@ -1,0 +1,200 @@
+#include "io/history/store.h"
+
+#include "base/clock.h"
+#include "io/history/points_blob.h"
+#include "record/photometry.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LOCK_PATIENCE_MS = 60000 }; /* other runs hold the lock only while they commit */
+
+static const sl_database_kind history_kind = {
+    .noun = "history", .application_id = 0x53544c48 /* "STLH" */, .version = 1};
+
+/* Rows are appended and found through the index on object_id, which is small enough to be cached.
+ * Either way an alert dirties about one random page, however many objects there are. */
+static starling_status create_table(const sl_database *database, starling_error *err)
+{
+    char sql[512];
+    sqlite3_snprintf(sizeof sql, sql,
+                     "BEGIN IMMEDIATE; PRAGMA application_id = %d; PRAGMA user_version = %d;"
+                     "CREATE TABLE IF NOT EXISTS objects (id INTEGER PRIMARY KEY,"
+                     " object_id TEXT NOT NULL UNIQUE, points BLOB NOT NULL); COMMIT",
+                     history_kind.application_id, history_kind.version);
+    return sl_database_run(database, sql, err);
+}
+
+/* SQLite does not wait for the lock that this needs, which two new runs can want at once. */
+static starling_status use_log(const sl_database *database, starling_error *err)
+{
+    int64_t deadline = sl_now_ns() + LOCK_PATIENCE_MS * SL_MS;
+    starling_status status;
+    while ((status = sl_database_run(database, "PRAGMA journal_mode = WAL", err)) != STARLING_OK &&
+           sqlite3_errcode(database->db) == SQLITE_BUSY && sl_now_ns() < deadline)
+        sl_sleep_ns(10 * SL_MS);
+    return status;
+}
+
+starling_status sl_history_store_open(sl_history_store *store, const char *path,
+                                      starling_error *err)
+{
+    *store = (sl_history_store){0};
+    sl_database *database = &store->database;
+    SL_TRY(sl_database_open_as(database, &history_kind, path, true, err));
+    sqlite3_busy_timeout(database->db, LOCK_PATIENCE_MS);
+    bool made;
+    SL_TRY(sl_database_has_table(database, "objects", &made, err));
+    if (!made)
+        SL_TRY(create_table(database, err));
+    SL_TRY(use_log(database, err));
+    SL_TRY(sl_database_run(database,
+                           "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;"
+                           "PRAGMA wal_autocheckpoint = 16384",
+                           err));
+    SL_TRY(sl_database_prepare(database, "SELECT id, points FROM objects WHERE object_id = ?",
+                               &store->select, err));
+    SL_TRY(sl_database_prepare(database, "INSERT INTO objects (points, object_id) VALUES (?, ?)",
+                               &store->insert, err));
+    return sl_database_prepare(database, "UPDATE objects SET points = ? WHERE id = ?",
+                               &store->update, err);
+}
+
+void sl_history_store_close(sl_history_store *store)
+{
+    sqlite3_finalize(store->select);
+    sqlite3_finalize(store->insert);
+    sqlite3_finalize(store->update);
+    sqlite3_close(store->database.db);
+    sl_photometry_free(&store->merged);
+    sl_buffer_free(&store->blob);
+}
+
+/* The points are the row's second column. */
+static starling_status unpack_row(const sl_database *database, sqlite3_stmt *row,
+                                  const char *object_id, sl_photometry *photometry,
+                                  starling_error *err)
+{
+    sl_bytes blob = {.data = sqlite3_column_blob(row, 1)};
+    blob.size = (size_t)sqlite3_column_bytes(row, 1);
+    starling_status status = sl_points_unpack(blob, photometry, err);
+    return status == STARLING_OK ? status
+                                 : sl_wrap(err, status, "%s: %s", database->path, object_id);
+}
+
+/* `*row_id` is 0 for a new object. */
+static starling_status find_row(sl_history_store *store, const char *object_id, int64_t *row_id,
+                                sl_photometry *photometry, starling_error *err)
+{
+    *row_id = 0;
+    photometry->count = 0;
+    sqlite3_bind_text(store->select, 1, object_id, -1, SQLITE_STATIC);
+    int code = sqlite3_step(store->select);
+    starling_status status = STARLING_OK;
+    if (code == SQLITE_ROW) {
+        *row_id = sqlite3_column_int64(store->select, 0);
+        status = unpack_row(&store->database, store->select, object_id, photometry, err);
+    } else if (code != SQLITE_DONE) {
+        status = sl_database_fault(&store->database, err);
+    }
+    sqlite3_reset(store->select);
+    return status;
+}
+
+starling_status sl_history_store_read(sl_history_store *store, const char *object_id,
+                                      sl_photometry *photometry, starling_error *err)
+{
+    int64_t row_id;
+    return find_row(store, object_id, &row_id, photometry, err);
+}
+
+starling_status sl_history_extend(sl_photometry *known, const sl_photometry *later,
+                                  const char *object_id, starling_error *err)
+{
+    for (size_t i = 0; i < later->count; i++)
+        if (!sl_photometry_add(known, later->points[i]))
+            return sl_out_of_memory(err);
+    if (!sl_photometry_merge(known))
+        return sl_out_of_memory(err);
+    if (known->count > SL_MAX_HISTORY_POINTS)
+        return sl_fail(err, STARLING_BAD_INPUT,
+                       "%s: its history would be longer than the limit of %d points", object_id,
+                       SL_MAX_HISTORY_POINTS);
+    return STARLING_OK;
+}
+
+starling_status sl_history_store_merge(sl_history_store *store, const char *object_id,
+                                       const sl_photometry *photometry, starling_error *err)
+{
+    int64_t row_id;
+    SL_TRY(find_row(store, object_id, &row_id, &store->merged, err));
+    size_t stored = store->merged.count;
+    SL_TRY(sl_history_extend(&store->merged, photometry, object_id, err));
+    if (store->merged.count == stored)
+        return STARLING_OK;
+    if (!sl_points_pack(&store->merged, &store->blob))
+        return sl_out_of_memory(err);
+    sqlite3_stmt *write = row_id ? store->update : store->insert;
+    sqlite3_bind_blob64(write, 1, store->blob.data, store->blob.size, SQLITE_STATIC);
+    if (row_id)
+        sqlite3_bind_int64(write, 2, row_id);
+    else
+        sqlite3_bind_text(write, 2, object_id, -1, SQLITE_STATIC);
+    starling_status status =
+        sqlite3_step(write) == SQLITE_DONE ? STARLING_OK : sl_database_fault(&store->database, err);
+    sqlite3_reset(write);
+    return status;
+}
+
+bool sl_is_history_file(const char *path)
+{
+    enum { APPLICATION_ID_AT = 68 }; /* in SQLite's header, big-endian */
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    char header[APPLICATION_ID_AT + 4] = {0};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool whole = read(file, header, sizeof header) == (ssize_t)sizeof header;
+    close(file);
+    uint32_t id;
+    memcpy(&id, header + APPLICATION_ID_AT, sizeof id);
+    return whole && strncmp(header, "SQLite format 3", 16) == 0 &&
+           __builtin_bswap32(id) == (uint32_t)history_kind.application_id;
+}
+
+static starling_status visit_rows(const sl_database *database, sqlite3_stmt *rows,
+                                  sl_photometry *photometry, sl_history_visit visit, void *context,
+                                  starling_error *err)
+{
+    int code;
+    while ((code = sqlite3_step(rows)) == SQLITE_ROW) {
+        const char *object_id = (const char *)sqlite3_column_text(rows, 0);
+        if (!object_id)
+            return sl_fail(err, STARLING_BAD_INPUT, "%s: an object has no id", database->path);
+        SL_TRY(unpack_row(database, rows, object_id, photometry, err));
+        SL_TRY(visit(context, object_id, photometry, err));
+    }
+    return code == SQLITE_DONE ? STARLING_OK : sl_database_fault(database, err);
+}
+
+starling_status sl_history_each(const char *path, sl_history_visit visit, void *context,
+                                starling_error *err)
+{
+    sl_database database;
+    sqlite3_stmt *rows = NULL;
+    sl_photometry photometry = {0};
+    starling_status status = sl_database_open_as(&database, &history_kind, path, false, err);
+    if (status == STARLING_OK)
+        status = sl_database_prepare(
+            &database, "SELECT object_id, points FROM objects ORDER BY object_id", &rows, err);
+    if (status == STARLING_OK)
+        status = visit_rows(&database, rows, &photometry, visit, context, err);
+    sl_photometry_free(&photometry);
+    sqlite3_finalize(rows);
+    sqlite3_close(database.db);
+    return status;
+}

@@ -1,0 +1,42 @@
+/* The history file: a SQLite table with one row for each object, which holds all its points. */
+#pragma once
+
+#include "io/results/database.h"
+#include "record/alert.h"
+
+enum { SL_MAX_HISTORY_POINTS = 1000000 }; /* of one object; ZTF's busiest have some thousands */
+
+/* For one thread at a time. Any number of processes may have the file open. */
+typedef struct {
+    sl_database database;
+    sqlite3_stmt *select, *insert, *update;
+    sl_photometry merged;
+    sl_buffer blob;
+} sl_history_store;
+
+/* Makes the file if there is none. `path` is borrowed. The caller closes it, also on failure. */
+starling_status sl_history_store_open(sl_history_store *store, const char *path,
+                                      starling_error *err);
+void sl_history_store_close(sl_history_store *store);
+
+/* Replaces `photometry` with the object's stored points, in time order. */
+starling_status sl_history_store_read(sl_history_store *store, const char *object_id,
+                                      sl_photometry *photometry, starling_error *err);
+
+/* Merges `photometry` into the object's row, whose own points win. Call it in a transaction. */
+starling_status sl_history_store_merge(sl_history_store *store, const char *object_id,
+                                       const sl_photometry *photometry, starling_error *err);
+
+/* Appends `later`, then keeps the first point of each time and origin. */
+starling_status sl_history_extend(sl_photometry *known, const sl_photometry *later,
+                                  const char *object_id, starling_error *err);
+
+/* Whether a regular file's header says that it is a history file, of any version. */
+bool sl_is_history_file(const char *path);
+
+typedef starling_status (*sl_history_visit)(void *context, const char *object_id,
+                                            const sl_photometry *photometry, starling_error *err);
+
+/* Calls `visit` for each object in the order of their ids, until one call fails. */
+starling_status sl_history_each(const char *path, sl_history_visit visit, void *context,
+                                starling_error *err);

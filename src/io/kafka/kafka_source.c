@@ -1,0 +1,162 @@
+#include "io/kafka/kafka_source.h"
+
+#include "decode/packet.h"
+#include "io/kafka/consumer.h"
+#include "io/whole_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    sl_source source;
+    sl_kafka_consumer consumer;
+    sl_packet_reader *packets;
+    rd_kafka_message_t *message; /* being read, or NULL */
+    bool message_kept;
+    const char *keep_folder;
+} kafka_source;
+
+static sl_bytes payload(const rd_kafka_message_t *message)
+{
+    return (sl_bytes){message->payload, message->len};
+}
+
+/* A file named for a topic, partition and offset holds the same message, from before a restart. */
+static bool is_kept_message(const char *path)
+{
+    (void)path;
+    return true;
+}
+
+static starling_status write_durably(const char *path, sl_bytes bytes, starling_error *err)
+{
+    sl_whole_file file;
+    SL_TRY(sl_whole_file_begin(&file, path, is_kept_message, err));
+    starling_status status = sl_whole_file_append(&file, bytes, err);
+    if (status == STARLING_OK && (fflush(file.stream) != 0 || fsync(fileno(file.stream)) != 0))
+        status = sl_fail(err, STARLING_IO_ERROR, "cannot write %s: %s", path, strerror(errno));
+    return sl_whole_file_end(&file, status, err);
+}
+
+static starling_status keep_message(kafka_source *self, starling_error *err)
+{
+    const rd_kafka_message_t *message = self->message;
+    char topic[SL_KAFKA_MAX_TOPIC_BYTES + 1], path[PATH_MAX];
+    snprintf(topic, sizeof topic, "%.180s", rd_kafka_topic_name(message->rkt));
+    for (char *c = topic; *c; c++)
+        if (!sl_kafka_topic_character(*c))
+            *c = '_';
+    if (snprintf(path, sizeof path, "%s/%s-%" PRId32 "-%" PRId64 ".avro", self->keep_folder, topic,
+                 message->partition, message->offset) >= (int)sizeof path)
+        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", self->keep_folder, strerror(ENAMETOOLONG));
+    self->message_kept = true;
+    return write_durably(path, payload(message), err);
+}
+
+static sl_read report(kafka_source *self, starling_status status, starling_error *err)
+{
+    const rd_kafka_message_t *message = self->message;
+    if (status == STARLING_BAD_INPUT && self->keep_folder && !self->message_kept &&
+        keep_message(self, err) != STARLING_OK)
+        status = sl_wrap(err, STARLING_IO_ERROR, "it is unreadable, and cannot be kept");
+    sl_error_prefix(err, "%s, partition %" PRId32 ", offset %" PRId64,
+                    rd_kafka_topic_name(message->rkt), message->partition, message->offset);
+    return status == STARLING_BAD_INPUT ? SL_READ_UNREADABLE : SL_READ_FAILED;
+}
+
+static sl_read read_from_message(kafka_source *self, sl_alert *alert, starling_error *err)
+{
+    if (!sl_packet_has_more(self->packets))
+        return SL_READ_IDLE;
+    starling_status status = sl_packet_next(self->packets, alert, err);
+    if (status != STARLING_OK)
+        return report(self, status, err);
+    self->consumer.ledger.handed_out++;
+    alert->receipt = self; /* the ledger needs only their number */
+    return SL_READ_ALERT;
+}
+
+static sl_read read_alert(sl_source *source, int reader, sl_alert *alert, starling_error *err)
+{
+    (void)reader;
+    kafka_source *self = (kafka_source *)source;
+    if (!self->message) {
+        sl_read polled = sl_kafka_consumer_poll(&self->consumer, &self->message, err);
+        if (polled != SL_READ_ALERT)
+            return polled;
+        self->message_kept = false;
+        sl_packet_start(self->packets, payload(self->message));
+    }
+    sl_read outcome = read_from_message(self, alert, err);
+    if (outcome == SL_READ_FAILED || sl_packet_has_more(self->packets))
+        return outcome;
+    if (!sl_ledger_add(&self->consumer.ledger, self->message)) {
+        (void)sl_out_of_memory(err);
+        return SL_READ_FAILED;
+    }
+    rd_kafka_message_destroy(self->message);
+    self->message = NULL;
+    return outcome;
+}
+
+static starling_status acknowledge(sl_source *source, void *const *receipts, size_t count,
+                                   starling_error *err)
+{
+    (void)receipts;
+    (void)err;
+    atomic_fetch_add(&((kafka_source *)source)->consumer.ledger.acknowledged, count);
+    return STARLING_OK;
+}
+
+static void close_source(sl_source *source)
+{
+    kafka_source *self = (kafka_source *)source;
+    if (self->message)
+        rd_kafka_message_destroy(self->message);
+    sl_kafka_consumer_close(&self->consumer);
+    sl_packet_reader_free(self->packets);
+    free(self);
+}
+
+static starling_status prepare_folder(const char *folder, starling_error *err)
+{
+    SL_TRY(sl_make_folders(folder, err));
+    if (access(folder, W_OK) != 0)
+        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", folder, strerror(errno));
+    return STARLING_OK;
+}
+
+static starling_status subscribe(kafka_source *self, const sl_kafka_source_options *options,
+                                 starling_error *err)
+{
+    sl_kafka_address address;
+    SL_TRY(sl_kafka_address_parse(options->address, &address, err));
+    if (options->keep_folder)
+        SL_TRY(prepare_folder(options->keep_folder, err));
+    if (!(self->packets = sl_packet_reader_new()))
+        return sl_out_of_memory(err);
+    sl_kafka_options client = {
+        .brokers = address.brokers, .user = options->settings, .listener = options->listener};
+    return sl_kafka_consumer_open(&self->consumer, &client, options->group, address.topic,
+                                  options->until_end, err);
+}
+
+starling_status sl_kafka_source_open(const sl_kafka_source_options *options, sl_source **source,
+                                     starling_error *err)
+{
+    kafka_source *self = calloc(1, sizeof *self);
+    if (!self)
+        return sl_out_of_memory(err);
+    self->source = (sl_source){
+        .readers = 1, .read = read_alert, .acknowledge = acknowledge, .close = close_source};
+    self->keep_folder = options->keep_folder;
+    starling_status status = subscribe(self, options, err);
+    if (status == STARLING_OK)
+        *source = &self->source;
+    else
+        close_source(&self->source);
+    return status;
+}

@@ -1,0 +1,198 @@
+"""`--history`: what it remembers, and what that does for the fit."""
+
+import contextlib
+import io
+import json
+import math
+import random
+import statistics
+import sqlite3
+import struct
+import subprocess
+
+import fastavro
+import pytest
+from locations import PROGRAM
+from packets import FIRST_JD, alert, container, point
+
+QUICK = ["--no-classify", "--device", "cpu"]
+
+
+@pytest.fixture
+def history(tmp_path):
+    return tmp_path / "history.sqlite"
+
+
+@pytest.fixture
+def feed(enrich, history, tmp_path):
+    """One run over these records."""
+
+    def run(*records, remember=True, **options):
+        (tmp_path / "in.avro").write_bytes(container(records))
+        flags = ["--history", history] if remember else []
+        return enrich(tmp_path / "in.avro", "--no-classify", *flags, **options)
+
+    return run
+
+
+def query(path, sql, *values):
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        return database.execute(sql, values).fetchall()
+
+
+def stored(path):
+    """Each object's (jd, mag, mag_err, band, origin, programid, state), by the documented layout."""
+    rows = query(path, "SELECT object_id, points FROM objects")
+    return {name: list(struct.iter_unpack("<dffBBBB", points)) for name, points in rows}
+
+
+def detections(row):
+    return row["properties"]["detection_history"]["n_det"]
+
+
+def test_an_alert_sees_all_that_is_known_up_to_its_time_and_nothing_later(feed):
+    feed(alert(1, [point(0, 20), point(1, 19)]), alert(2, [point(60, 15), point(61, 16)]))
+    between = alert(3, [point(40, 18)])
+    (row,) = feed(between)
+    (alone,) = feed(alert(3, [point(0, 20), point(1, 19), point(40, 18)]), remember=False)
+    assert detections(row) == 3 and row == alone
+
+
+def test_a_stored_point_beats_a_later_copy(feed, history):
+    first, second = alert(1, [point(0, 19)]), alert(2, [point(0, 12), point(1, 20, isdiffpos="f")])
+    for runs in ([[first, second]], [[first], [second]]):
+        history.unlink(missing_ok=True)
+        rows = [feed(*records) for records in runs][-1]
+        assert rows[-1]["properties"]["photstats"]["g"]["peak_mag"] == 19
+        err = pytest.approx(0.05)
+        assert stored(history)["ZTF99aaaaaaa"] == [
+            (FIRST_JD, 19, err, 0, 0, 1, 0),
+            (FIRST_JD + 1, 20, err, 0, 0, 1, 128),
+        ]
+
+
+def test_reading_a_night_twice_changes_nothing(enrich, night, history):
+    first = enrich(night, "--no-classify", "--history", history)
+    before = history.read_bytes()
+    assert enrich(night, "--no-classify", "--history", history) == first
+    assert history.read_bytes() == before
+    assert stored(history).keys() == {row["object_id"] for row in first}
+
+
+def test_processes_share_one_file(history, tmp_path):
+    objects, runs = 5000, []  # more than wait in memory at once
+    for day in range(3):
+        records = [alert(i, [point(day, 19)], f"ZTF99o{i}") for i in range(objects)]
+        (tmp_path / f"{day}.avro").write_bytes(container(records))
+    for day in range(3):
+        output = ["--no-fit", "--history", history, "-o", tmp_path / f"{day}.sqlite"]
+        runs.append(
+            subprocess.Popen([PROGRAM, "enrich", tmp_path / f"{day}.avro", *QUICK, *output])
+        )
+    assert [run.wait(120) for run in runs] == [0, 0, 0]
+    days = [[values[0] - FIRST_JD for values in points] for points in stored(history).values()]
+    assert days == [[0, 1, 2]] * objects
+
+
+def test_no_result_is_stored_ahead_of_its_points(history, tmp_path):
+    records = [alert(i, [point(0, 19)], f"ZTF99o{i}") for i in range(3000)]
+    (tmp_path / "in.avro").write_bytes(container(records))
+    command = [PROGRAM, "enrich", tmp_path / "in.avro", *QUICK, "--history", history, "-o", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+        seen = {json.loads(run.stdout.readline())["object_id"] for _ in range(500)}
+        run.kill()
+    assert seen <= stored(history).keys()
+
+
+def supernova(tau_fall, seed):
+    """Alerts of 120 days, in g and r every other night, each with the last 30 days' detections."""
+    noise, points, alerts = random.Random(seed), [], []
+    for day in range(0, 121, 2):
+        for fid in (1, 2):
+            t = day - 8
+            flux = 300 * (1 - 0.004 * min(t, 20)) / (1 + math.exp(-t / 2.5))
+            flux *= math.exp(-max(t - 20, 0) / (tau_fall * (0.8 if fid == 1 else 1)))
+            error = math.hypot(4.6, 0.02 * flux)  # microjansky: a limit of 20.5 at 5 sigma
+            flux = noise.gauss(flux, error)
+            if flux > 5 * error:
+                mag, mag_err = 23.9 - 2.5 * math.log10(flux), 1.0857 * error / flux
+                points.append(point(day + 0.1 * fid, mag, fid, mag_err))
+                recent = [p for p in points if p["jd"] >= points[-1]["jd"] - 30]
+                alerts.append(alert(1000 * seed + len(points), recent, f"ZTF99s{seed}"))
+    return alerts
+
+
+def test_a_supernova_s_fall_time_is_recovered_only_with_its_history(feed):
+    sequences = [supernova(60, seed) for seed in range(9)]
+    lasts = [alerts[-1] for alerts in sequences]
+    assert all(last["candidate"]["jd"] > FIRST_JD + 120 for last in lasts)
+    feed(*(record for alerts in sequences for record in alerts[:-1:10]))
+
+    def errors(remember):
+        rows = feed(*lasts, remember=remember)
+        return [abs(row["villar_fit"]["tau_fall_ZTF_r"] / 60 - 1) for row in rows]
+
+    assert all(error < 0.1 for error in errors(remember=True))
+    assert statistics.median(errors(remember=False)) > 0.1
+
+
+def records_of(shared, object_id):
+    """The object's real alerts in time order, each with its schema."""
+    found = {}
+    for path in (shared / "alerts/ztf").rglob(f"{object_id}/*.avro"):
+        reader = fastavro.reader(io.BytesIO(path.read_bytes()))
+        for record in reader:
+            found[record["candidate"]["jd"]] = (record, reader.writer_schema)
+    return [found[jd] for jd in sorted(found)]
+
+
+@pytest.mark.parametrize("object_id", ["ZTF20aaelulu", "ZTF21abiuvdk"])
+def test_a_real_sequence_gives_the_fit_of_its_merged_photometry(
+    shared, starling, enrich, history, tmp_path, object_id
+):
+    sequence, merged = records_of(shared, object_id), {}
+    for record, schema in sequence:
+        (tmp_path / "in.avro").write_bytes(container([record], schema))
+        (last,) = enrich(tmp_path / "in.avro", "--no-classify", "--history", history)
+        assert not record.get("fp_hists")
+        for p in [*(record["prv_candidates"] or []), record["candidate"]]:
+            if p["magpsf"] is not None and p["fid"] != 3:
+                merged.setdefault(p["jd"], f"{' gr'[p['fid']]},{p['magpsf']},{p['sigmapsf']}")
+    lines = [f"{object_id},{jd},{rest}\n" for jd, rest in merged.items()]
+    (tmp_path / "merged.csv").write_text("".join(["object_id,jd,band,mag,mag_err\n", *lines]))
+
+    def fit(path):
+        return json.loads(starling("fit", path, "--device", "cpu", "-o", "-").stdout)["villar_fit"]
+
+    assert len(sequence) > 10 and last["villar_fit"]["tau_fall_ZTF_r"] > 0
+    assert last["villar_fit"] == fit(tmp_path / "merged.csv") == fit(history)
+    (alone,) = enrich(tmp_path / "in.avro", "--no-classify")
+    assert detections(alone) < detections(last)
+
+
+def test_other_files_are_refused_and_left_alone(starling, feed, history, night, tmp_path):
+    def refusal(path):
+        before = path.read_bytes()
+        done = starling("enrich", night, *QUICK, "--history", path, "-o", "-", code=1)
+        assert path.read_bytes() == before
+        return done.stderr
+
+    (tmp_path / "notes.txt").write_text("mine\n" * 200)
+    query(tmp_path / "mine.sqlite", "CREATE TABLE objects (x)")
+    starling("enrich", night, *QUICK, "--no-fit", "-o", tmp_path / "results.sqlite")
+    for name in ("notes.txt", "mine.sqlite", "results.sqlite"):
+        assert "is not a starling history file" in refusal(tmp_path / name)
+    feed(alert(1, [point(0, 19)]))
+    assert (
+        "not a starling result" in starling("enrich", night, *QUICK, "-o", history, code=1).stderr
+    )
+    query(history, "PRAGMA user_version = 2")
+    assert "history format version 2, from a newer starling" in refusal(history)
+
+
+@pytest.mark.parametrize("points", [b"short", b"\xff" * 20])
+def test_a_damaged_row_is_named(starling, feed, history, points):
+    feed(alert(1, [point(0, 19)]))
+    query(history, "UPDATE objects SET points = ?", points)
+    done = starling("fit", history, "--device", "cpu", "-o", "-", code=1)
+    assert "history.sqlite: ZTF99aaaaaaa: its stored point" in done.stderr
