@@ -1,6 +1,7 @@
 /* starling models list, fetch and generate. */
 #include "backend/backend.h"
 #include "cli/cli.h"
+#include "cli/print.h"
 #include "io/model_folder.h"
 #include "model/released.h"
 
@@ -31,31 +32,35 @@ static const char *provenance(const sl_model *model)
 }
 
 /* `no_gpu` says why no GPU will be used, or is NULL. Returns whether a GPU will run the model. */
-static bool print_model(sl_backend_plan plan, int index, const char *no_gpu)
+static bool describe(sl_buffer *text, sl_backend_plan plan, int index, const char *no_gpu)
 {
     const sl_model *model = &plan.models->models[index];
-    printf("%s\n  file          %s\n  sha256        %s%s\n", model->name, model->path,
-           model->sha256, provenance(model));
+    sl_buffer_printf(text, "%s\n  file          %s\n  sha256        %s%s\n", model->name,
+                     model->path, model->sha256, provenance(model));
     if (model->network)
-        printf("  architecture  %s\n", sl_architecture_name(model->network->architecture));
+        sl_buffer_printf(text, "  architecture  %s\n",
+                         sl_architecture_name(model->network->architecture));
     else
-        printf("  architecture  other: %s\n", model->unmatched);
-    printf("  reads         %s's features and a channels-%s image\n  gives         %s\n",
-           model->feature_set == SL_FEATURES_ACAI ? "ACAI" : "BTSbot",
-           model->ports.channels_last ? "last" : "first",
-           model->ports.logit ? "a logit, whose sigmoid is the score" : "a probability");
+        sl_buffer_printf(text, "  architecture  other: %s\n", model->unmatched);
+    sl_buffer_printf(text,
+                     "  reads         %s's features and a channels-%s image\n  gives         %s\n",
+                     model->feature_set == SL_FEATURES_ACAI ? "ACAI" : "BTSbot",
+                     model->ports.channels_last ? "last" : "first",
+                     model->ports.logit ? "a logit, whose sigmoid is the score" : "a probability");
 
     starling_error why;
     bool on_gpu = !no_gpu && sl_cuda_covers(model, &why);
     if (on_gpu)
-        puts("  backend       starling's CUDA kernels");
+        sl_buffer_text(text, "  backend       starling's CUDA kernels\n");
     else
-        printf("  backend       ONNX Runtime on the CPU (%s)\n", no_gpu ? no_gpu : why.message);
-    printf("  memory        %.2f MiB of weights", mebibytes(model->file.size));
+        sl_buffer_printf(text, "  backend       ONNX Runtime on the CPU (%s)\n",
+                         no_gpu ? no_gpu : why.message);
+    sl_buffer_printf(text, "  memory        %.2f MiB of weights", mebibytes(model->file.size));
     plan.model_mask = 1u << index;
     if (on_gpu)
-        printf("; %.1f MiB on the GPU if it ran alone", mebibytes(sl_cuda_memory_needed(&plan)));
-    puts("\n");
+        sl_buffer_printf(text, "; %.1f MiB on the GPU if it ran alone",
+                         mebibytes(sl_cuda_memory_needed(&plan)));
+    sl_buffer_text(text, "\n\n");
     return on_gpu;
 }
 
@@ -69,17 +74,17 @@ static starling_status list(const settings *given, starling_error *err)
     if (given->device == DEVICE_AUTO && sl_cuda_device_count(&devices, &why) != STARLING_OK)
         no_gpu = why.message;
 
+    sl_buffer text = {0};
     sl_backend_plan plan = {.models = &set, .batch_size = given->batch_size, .workers = 1};
     for (int i = 0; i < set.count; i++)
-        if (print_model(plan, i, no_gpu))
+        if (describe(&text, plan, i, no_gpu))
             plan.model_mask |= 1u << i;
     if (plan.model_mask)
-        printf("Together they take %.1f MiB of GPU memory for one worker at batch size %d.\n",
-               mebibytes(sl_cuda_memory_needed(&plan)), plan.batch_size);
+        sl_buffer_printf(
+            &text, "Together they take %.1f MiB of GPU memory for one worker at batch size %d.\n",
+            mebibytes(sl_cuda_memory_needed(&plan)), plan.batch_size);
     sl_models_free(&set);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return sl_fail(err, STARLING_IO_ERROR, "cannot write to standard output");
-    return STARLING_OK;
+    return sl_print_and_free(&text, err);
 }
 
 static bool show_progress(void *context, const char *name, size_t done_bytes, size_t total_bytes)
@@ -130,7 +135,7 @@ static int run(int argc, char **argv)
         {"device", SL_FLAG_CHOICE, &given.device, "auto|cpu|cuda",
          "list: where the models would run (default: auto)", .given = &given.list_flag_given},
         {"batch-size", SL_FLAG_INTEGER, &given.batch_size, "N",
-         "list: alerts in a GPU batch (default: 750)", .min = 1, .max = 65536,
+         "list: alerts in a GPU batch (default: 750)", .min = 1, .max = SL_MAX_BATCH_SIZE,
          .given = &given.list_flag_given},
         {0}};
     sl_operands words = sl_parse(self, argc, argv, (const sl_flag *const[]){flags, NULL});

@@ -5,26 +5,15 @@
 #include "model/onnx_writer.h"
 #include "model/released.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define RELEASE_URL "https://media.githubusercontent.com/media/boom-astro/boom/%s/data/models/%s"
 
-static starling_status make_folders(const char *folder, starling_error *err)
+static starling_status prepare(const sl_model_folder *target, starling_error *err)
 {
-    char path[PATH_MAX];
-    size_t length = strlen(folder);
-    if (length >= PATH_MAX - NAME_MAX)
+    if (strlen(target->folder) >= PATH_MAX - NAME_MAX)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "the folder's name is too long");
-    for (size_t end = 1; end <= length; end++) {
-        if (end < length && folder[end] != '/')
-            continue;
-        snprintf(path, sizeof path, "%.*s", (int)end, folder);
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            return sl_fail(err, STARLING_IO_ERROR, "cannot make %s: %s", path, strerror(errno));
-    }
-    return STARLING_OK;
+    return sl_make_folders(target->folder, err);
 }
 
 static bool is_wanted(const sl_model_folder *target, int index)
@@ -79,7 +68,7 @@ static starling_status generate_file(int index, const char *path, starling_error
 
 starling_status sl_models_generate(const sl_model_folder *target, starling_error *err)
 {
-    SL_TRY(make_folders(target->folder, err));
+    SL_TRY(prepare(target, err));
     for (int i = 0; i < SL_RELEASED_COUNT; i++) {
         if (!is_wanted(target, i))
             continue;
@@ -121,7 +110,7 @@ starling_status sl_models_fetch(const sl_model_folder *target, const char *mirro
     if (mirror && !strstr(mirror, "://"))
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "the mirror '%s' must begin with https://, http:// or file://", mirror);
-    SL_TRY(make_folders(target->folder, err));
+    SL_TRY(prepare(target, err));
     for (int i = 0; i < SL_RELEASED_COUNT; i++) {
         const sl_released_model *released = &sl_released_models[i];
         if (!is_wanted(target, i))
