@@ -123,3 +123,12 @@ void sl_buffer_json_string(sl_buffer *buffer, const char *text, size_t size)
     sl_buffer_utf8(buffer, text + plain, size - plain);
     sl_buffer_text(buffer, "\"");
 }
+
+void sl_buffer_terminal_text(sl_buffer *buffer, const char *text)
+{
+    size_t from = buffer->size;
+    sl_buffer_utf8(buffer, text, strlen(text));
+    for (size_t i = from; i < buffer->size; i++)
+        if (buffer->data[i] < ' ' || buffer->data[i] == 0x7f)
+            buffer->data[i] = '?';
+}

@@ -11,5 +11,8 @@ void sl_buffer_number(sl_buffer *buffer, double value);
 /* Valid UTF-8 of the same length: each byte that is part of no character becomes "?". */
 void sl_buffer_utf8(sl_buffer *buffer, const char *text, size_t size);
 
+/* The same, and control characters become "?" too, so that the text cannot steer a terminal. */
+void sl_buffer_terminal_text(sl_buffer *buffer, const char *text);
+
 /* A JSON string with its quotes. Also safe inside an HTML script element. */
 void sl_buffer_json_string(sl_buffer *buffer, const char *text, size_t size);

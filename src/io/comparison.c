@@ -46,16 +46,6 @@ static void text_number(sl_buffer *text, int digits, double value)
         sl_buffer_printf(text, " %10s", "-");
 }
 
-/* A packet's text must not steer the terminal. */
-static void text_name(sl_buffer *text, const char *name)
-{
-    size_t from = text->size;
-    sl_buffer_utf8(text, name, strlen(name));
-    for (size_t i = from; i < text->size; i++)
-        if (text->data[i] < ' ' || text->data[i] == 0x7f)
-            text->data[i] = '?';
-}
-
 static void text_field(sl_buffer *text, int width, sl_field_differences *field)
 {
     sl_buffer_printf(text, "%-*s %8zu %8zu %8zu %8zu", width, name_of(field), field->both,
@@ -63,7 +53,7 @@ static void text_field(sl_buffer *text, int width, sl_field_differences *field)
     text_number(text, 3, sl_median_difference(field));
     text_number(text, 3, sl_largest_difference(field));
     sl_buffer_text(text, field->largest_at[0] ? "  " : "");
-    text_name(text, field->largest_at);
+    sl_buffer_terminal_text(text, field->largest_at);
     sl_buffer_text(text, "\n");
 }
 
@@ -101,7 +91,7 @@ static void text_crossings(sl_field_differences *field, double threshold, size_t
         const sl_crossing *crossing = &field->crossings[i];
         sl_buffer_printf(text, "  %19" PRId64 "  %.4f -> %.4f  ", crossing->candid, crossing->a,
                          crossing->b);
-        text_name(text, crossing->object_id);
+        sl_buffer_terminal_text(text, crossing->object_id);
         sl_buffer_text(text, "\n");
     }
 }
