@@ -83,7 +83,7 @@ typedef struct {
     int no_classify, no_fit; /* an engine that does not classify needs no models */
     int threads;             /* 0: every core */
     int batch_size;          /* alerts that a GPU takes at once; 0: 750 */
-    int gpu_margin_mib;      /* must stay free on each device */
+    int gpu_margin_mib;      /* must stay free on each device; 0: none */
     int reserved;            /* 0 */
     /* Hears which device is used and why, and the like; from any thread. May be NULL. */
     void (*notice)(void *context, const char *line);

@@ -39,9 +39,6 @@ static starling_status check_options(const starling_options *options, starling_e
     SL_TRY(check_range("btsbot", (int)options->btsbot, STARLING_BTSBOT_V2, err));
     SL_TRY(check_range("objective", (int)options->objective, STARLING_OBJECTIVE_BOOM, err));
     SL_TRY(check_range("edge_stamps", (int)options->edge_stamps, STARLING_EDGE_CENTRE, err));
-    SL_TRY(check_range("threads", options->threads, SL_MAX_THREADS, err));
-    SL_TRY(check_range("batch_size", options->batch_size, SL_MAX_BATCH_SIZE, err));
-    SL_TRY(check_range("gpu_margin_mib", options->gpu_margin_mib, INT32_MAX, err));
     return check_range("extra_model_count", options->extra_model_count,
                        options->extra_models ? SL_MAX_MODELS - SL_STANDARD_MODELS : 0, err);
 }

@@ -1,0 +1,215 @@
+"""The engine, and the two functions that open one for a single call."""
+
+import contextlib
+import ctypes
+import logging
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from starling._curves import Roles, read_curves
+from starling._errors import ArgumentError, UntrainedWarning, warn_caller
+from starling._library import Bytes, Notice, Options, call, encode, lib, strings, text
+from starling._results import collect
+from starling._scores import FAMILIES, feature_array, pick_features, stamp_array
+
+PathLike = str | os.PathLike[str]
+Packet = bytes | bytearray | memoryview
+Alerts = PathLike | Packet | Iterable[PathLike] | Iterable[Packet]
+
+_log_notice = Notice(lambda _, line: logging.getLogger("starling").info("%s", text(line)))
+
+
+def _path(path: PathLike) -> bytes:
+    return encode(os.path.expanduser(path))
+
+
+def _choice(name: str, value: str | None, choices: tuple[str | None, ...]) -> int:
+    if value not in choices:
+        raise ArgumentError(f"{name} must be one of {choices}, not {value!r}")
+    return choices.index(value)
+
+
+def _count(name: str, value: int | None) -> int:
+    number = operator.index(value or 0)
+    if ctypes.c_int(number).value != number:
+        raise ArgumentError(f"{name} is {number}, which is out of range")
+    return number
+
+
+class Engine:
+    """Models, threads and device memory, kept across calls.
+
+    The options are those of `starling enrich`. Threads may share an engine; their calls take
+    turns. Close it, or use it in a `with` block, to free the device at once.
+    """
+
+    def __init__(
+        self,
+        *,
+        models: PathLike | None = None,
+        device: str = "auto",
+        btsbot: Literal["v1", "v2"] | None = None,
+        extra_models: Mapping[str, PathLike] | None = None,
+        objective: Literal["likelihood", "boom"] = "likelihood",
+        edge_stamps: Literal["corner", "centre"] = "corner",
+        classify: bool = True,
+        fit: bool = True,
+        threads: int | None = None,
+        batch_size: int | None = None,
+        gpu_margin_mib: int | None = None,
+    ) -> None:
+        extra = [encode(name) + b"=" + _path(file) for name, file in (extra_models or {}).items()]
+        options = Options(
+            size=ctypes.sizeof(Options),
+            device=encode(device),
+            models=None if models is None else _path(models),
+            extra_models=strings(extra),
+            extra_model_count=len(extra),
+            btsbot=_choice("btsbot", btsbot, (None, "v1", "v2")),
+            objective=_choice("objective", objective, ("likelihood", "boom")),
+            edge_stamps=_choice("edge_stamps", edge_stamps, ("corner", "centre")),
+            no_classify=not classify,
+            no_fit=not fit,
+            threads=_count("threads", threads),
+            batch_size=_count("batch_size", batch_size),
+            gpu_margin_mib=_count("gpu_margin_mib", gpu_margin_mib),
+            notice=_log_notice,
+        )
+        self._turn = threading.Lock()  # held during a call
+        self._life = threading.Lock()  # keeps `cancel` apart from `close`
+        self._handle = handle = ctypes.c_void_p()
+        self._release = weakref.finalize(self, lib.starling_engine_close, handle)
+        # At exit a daemon thread may still be in a call.
+        self._release.atexit = False  # type: ignore[misc]
+        call(lib.starling_engine_open, ctypes.byref(options), ctypes.byref(handle))
+
+        self.device: str = text(lib.starling_engine_device(handle))
+        self.models: tuple[str, ...] = tuple(
+            text(lib.starling_engine_model_name(handle, model))
+            for model in range(lib.starling_engine_model_count(handle))
+        )
+        warning = lib.starling_engine_warning(handle)
+        self._warning = text(warning) if warning else None
+        if self._warning:
+            warn_caller(self._warning, UntrainedWarning)
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<starling.Engine on {self.device}{'' if self._release.alive else ', closed'}>"
+
+    def close(self) -> None:
+        """Waits for a call in progress, then frees the engine."""
+        with self._turn, self._life:
+            self._release()
+
+    def cancel(self) -> None:
+        """From another thread: makes the call in progress, if any, raise `CancelledError`."""
+        with self._life:
+            if self._release.alive:
+                lib.starling_engine_cancel(self._handle)
+
+    @contextlib.contextmanager
+    def _in_turn(self) -> Iterator[ctypes.c_void_p]:
+        with self._turn:
+            if not self._release.alive:
+                raise ArgumentError("the engine is closed")
+            yield self._handle
+
+    def enrich(self, alerts: Alerts) -> pd.DataFrame:
+        """A row for each alert, with the columns that `starling fields` lists.
+
+        `alerts` is the path of an Avro file, folder or archive, or the bytes of a packet, or any
+        number of either. What cannot be read is left out with an `InputWarning`; if that is
+        everything, it is an `InputError`.
+        """
+        if isinstance(alerts, pd.DataFrame | Mapping) or hasattr(alerts, "colnames"):
+            raise TypeError("alerts are paths or the bytes of packets; for a table, pass a column")
+        if hasattr(alerts, "read"):
+            alerts = alerts.read()
+        one = isinstance(alerts, str | os.PathLike | Packet)
+        items: list[Any] = [alerts] if one else list(alerts)  # type: ignore[arg-type]
+        inputs: ctypes.Array[Any]
+        if all(isinstance(item, Packet) for item in items):
+            function = lib.starling_enrich_packets
+            packets = [bytes(item) for item in items]
+            inputs = (Bytes * len(items))(*(Bytes(packet, len(packet)) for packet in packets))
+        elif all(isinstance(item, str | os.PathLike) for item in items):
+            function = lib.starling_enrich_paths
+            inputs = strings([_path(item) for item in items])
+        else:
+            raise TypeError("alerts must be all paths, or all the bytes of packets")
+        with self._in_turn() as engine:
+            return collect(function, engine, inputs, len(items), engine=engine)
+
+    def fit(self, photometry: Any, *, columns: Roles | None = None) -> pd.DataFrame:
+        """A row for each object: object_id, the `fit_` columns and reasons.
+
+        `photometry` is a DataFrame, an astropy table, a structured array, a mapping of arrays, the
+        path of a text table, or a list of those. A table without ids is one object, named by its
+        position in that list. Columns are recognised by name, unless `columns` says which has
+        a role: `{"time": "epoch", "flux": "counts", "zp": 25}`. Bad rows are left out with an
+        `InputWarning`.
+        """
+        with read_curves(photometry, columns) as curves, self._in_turn() as engine:
+            return collect(lib.starling_fit, engine, curves, engine=engine)
+
+    def score(
+        self,
+        stamps: npt.ArrayLike,
+        features: Any = None,
+        *,
+        acai: npt.ArrayLike | None = None,
+        btsbot: npt.ArrayLike | None = None,
+    ) -> pd.DataFrame:
+        """A row for each alert and a column for each model; NaN where its inputs are missing.
+
+        `stamps` is (n, 3, 63, 63) or (n, 63, 63, 3): science, template and difference, raw or
+        normalised. `features` is a table with the columns of `feature_names` for either family
+        or both. `acai` and `btsbot` give a family's instead, as an (n, 25) array.
+        """
+        images = stamp_array(stamps)
+        given = {f: a for f, a in zip(FAMILIES, (acai, btsbot), strict=True) if a is not None}
+        for family, array in given.items():
+            if isinstance(array, pd.DataFrame) or hasattr(array, "colnames"):
+                given |= pick_features(array, (family,))
+        if isinstance(features, np.ndarray) and not features.dtype.names:
+            raise TypeError("an array of features has no names: pass it as acai= or btsbot=")
+        if features is not None:
+            given = pick_features(features, FAMILIES) | given
+        if not given:
+            raise TypeError("score needs features, acai or btsbot")
+        arrays = {f: feature_array(f, array, len(images)) for f, array in given.items()}
+        pointers = [arrays[f].ctypes if f in arrays else None for f in FAMILIES]
+        scores = np.empty((len(images), len(self.models)), np.float32)
+        with self._in_turn() as engine:
+            arguments = (engine, images.ctypes, *pointers, len(images), scores.ctypes)
+            call(lib.starling_score, *arguments, engine=engine)
+        index = features.index if isinstance(features, pd.DataFrame) else None
+        frame = pd.DataFrame(scores.astype(np.float64), index, list(self.models))
+        frame.attrs["warning"] = self._warning
+        return frame
+
+
+def enrich(alerts: Alerts, **options: Any) -> pd.DataFrame:
+    """`Engine(**options).enrich(alerts)`, with an engine that lasts for this call."""
+    with Engine(**options) as engine:
+        return engine.enrich(alerts)
+
+
+def fit(photometry: Any, *, columns: Roles | None = None, **options: Any) -> pd.DataFrame:
+    """`Engine(**options).fit(photometry)`, with an engine that needs no models."""
+    with Engine(**{"classify": False, **options}) as engine:
+        return engine.fit(photometry, columns=columns)
