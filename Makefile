@@ -7,7 +7,7 @@ export PATH := $(STARLING_ENV)/bin:$(PATH)
 export STARLING_ENV
 export STARLING_BUILD := $(abspath $(BUILD))
 
-.PHONY: all env configure everything test demo lint bench bench-compare dist clean
+.PHONY: all env configure everything test demo lint bench bench-compare install dist clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -36,6 +36,9 @@ bench: everything
 
 bench-compare: all
 	@python bench/compare_commits.py $(BASE)
+
+install: all
+	python scripts/bundle.py $(BUILD) "$(or $(PREFIX),$(error name a folder: make install PREFIX=DIR))"
 
 dist: all
 	scripts/dist

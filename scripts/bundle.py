@@ -67,7 +67,7 @@ def relink(binary: Path, search_path: str) -> list[str]:
 
 def copy_libraries(folder: Path) -> set[str]:
     private = folder / "lib" / "starling"
-    private.mkdir()
+    private.mkdir(exist_ok=True)
     wanted = [RUNTIME]
     wanted += relink(folder / "bin" / "starling", "$ORIGIN/../lib/starling")
     wanted += relink((folder / "lib" / "libstarling.so").resolve(), "$ORIGIN/starling")
@@ -93,7 +93,7 @@ def packages_of(files: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def copy_licences(packages: list[dict[str, Any]], folder: Path) -> None:
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     lines = [
         "This distribution carries parts of these conda-forge packages. Each one's recipe, which",
         "names its source, is in conda-forge's feedstock for it. Their licence texts are beside this.",
@@ -106,7 +106,7 @@ def copy_licences(packages: list[dict[str, Any]], folder: Path) -> None:
         if not unpacked.is_dir():
             print(f"The package cache has lost {name}, so its licence is missing", file=sys.stderr)
         elif (unpacked / "info" / "licenses").is_dir():
-            shutil.copytree(unpacked / "info" / "licenses", folder / name)
+            shutil.copytree(unpacked / "info" / "licenses", folder / name, dirs_exist_ok=True)
         for file in package["files"]:
             if file.startswith("share/licenses/"):
                 shutil.copy(ENVIRONMENT / file, folder / f"{name}-{Path(file).name}")

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/suggest.h"
+#include "io/certificates.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -76,6 +77,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     keep_freed_memory();
+    sl_certificates_init();
 
     sl_suggestion suggestion = {.typed = word};
     for (const sl_command *const *command = commands; *command; command++) {

@@ -2,6 +2,7 @@
 
 #include "model/models.h"
 
+#include "io/certificates.h"
 #include <curl/curl.h>
 #include <string.h>
 
@@ -36,7 +37,7 @@ static int advance(void *context, curl_off_t to_receive, curl_off_t received, cu
 
 static CURLcode perform(transfer *state, char cause[CURL_ERROR_SIZE])
 {
-    CURL *curl = curl_easy_init();
+    CURL *curl = sl_curl_new();
     if (!curl)
         return CURLE_OUT_OF_MEMORY;
     curl_easy_setopt(curl, CURLOPT_URL, state->download->url);
