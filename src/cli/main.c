@@ -14,9 +14,9 @@
     \
     X(fit) \
     \
-    /* report */ \
+    X(report) \
     \
-    /* explain */ \
+    X(explain) \
     \
     X(compare) \
     \

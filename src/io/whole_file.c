@@ -13,15 +13,22 @@ static starling_status cannot_write(const sl_whole_file *file, starling_error *e
     return sl_fail(err, STARLING_IO_ERROR, "cannot write %s: %s", file->path, strerror(errno));
 }
 
-starling_status sl_whole_file_begin(sl_whole_file *file, const char *path,
-                                    bool (*is_ours)(const char *path), starling_error *err)
+starling_status sl_whole_file_check(const char *path, bool (*is_ours)(const char *path),
+                                    starling_error *err)
 {
-    file->path = path;
     struct stat found;
     if (stat(path, &found) == 0 && (!S_ISREG(found.st_mode) || (found.st_size && !is_ours(path))))
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "%s exists and was not written by this command: choose another name", path);
 
+    return STARLING_OK;
+}
+
+starling_status sl_whole_file_begin(sl_whole_file *file, const char *path,
+                                    bool (*is_ours)(const char *path), starling_error *err)
+{
+    SL_TRY(sl_whole_file_check(path, is_ours, err));
+    file->path = path;
     const char *slash = strrchr(path, '/');
     int length = snprintf(file->draft, sizeof file->draft, "%.*s.starling-%d-%" PRIx64 ".part",
                           slash ? (int)(slash + 1 - path) : 0, path, getpid(), sl_now_ns());

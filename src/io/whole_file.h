@@ -12,7 +12,11 @@ typedef struct {
     char draft[PATH_MAX];
 } sl_whole_file;
 
-/* Refuses to replace anything but an empty file or one that `is_ours` accepts. */
+/* Refuses a path that holds anything but an empty file or one that `is_ours` accepts. */
+starling_status sl_whole_file_check(const char *path, bool (*is_ours)(const char *path),
+                                    starling_error *err);
+
+/* Starts with that check. */
 starling_status sl_whole_file_begin(sl_whole_file *file, const char *path,
                                     bool (*is_ours)(const char *path), starling_error *err);
 starling_status sl_whole_file_append(sl_whole_file *file, sl_bytes bytes, starling_error *err);

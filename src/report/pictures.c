@@ -1,0 +1,126 @@
+#include "report/pictures.h"
+
+#include "base/text.h"
+#include "decode/stamp.h"
+#include "report/plot.h"
+#include "report/stamp_png.h"
+#include "science/light_curve.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    int64_t candid;
+    sl_report_candidate *candidate;
+} wanted_alert;
+
+typedef struct {
+    wanted_alert *wanted; /* by candid */
+    size_t count, drawn;
+    const sl_gate *gate;
+    sl_stamp_decoder *decoder;
+    sl_light_curves curves;
+} artist;
+
+static int compare_candids(const void *a, const void *b)
+{
+    int64_t first = ((const wanted_alert *)a)->candid, second = ((const wanted_alert *)b)->candid;
+    return (first > second) - (first < second);
+}
+
+static void draw_stamps(artist *self, const sl_alert *alert, sl_buffer *out)
+{
+    bool whole = true;
+    sl_buffer_text(out, "\"stamps\":[");
+    for (int i = 0; i < SL_STAMP_COUNT; i++) {
+        sl_stamp stamp;
+        sl_buffer_text(out, i ? ",\"" : "\"");
+        if (alert->stamps[i].size &&
+            sl_stamp_read(self->decoder, sl_buffer_bytes(&alert->stamps[i]), &stamp, NULL) ==
+                STARLING_OK) {
+            sl_stamp_png_url(out, &stamp);
+            whole = whole && stamp.rows == SL_STAMP_SIDE && stamp.columns == SL_STAMP_SIDE;
+        }
+        sl_buffer_text(out, "\"");
+    }
+    sl_buffer_printf(out, "],\"centred\":%s", whole ? "true" : "false");
+}
+
+static sl_flux_point as_flux(const sl_point *point)
+{
+    return sl_flux_point_from_mag(point->jd, (starling_band)point->band, point->mag, point->mag_err,
+                                  point->negative);
+}
+
+static void draw_curve(artist *self, const sl_alert *alert, const sl_result *result, sl_buffer *out)
+{
+    /* The curve's points, and after them the limits, are all among the alert's. */
+    sl_flux_point *points = malloc((alert->photometry.count + 1) * sizeof *points);
+    if (!points || !sl_light_curves_build(&self->curves, alert, false)) {
+        out->failed = true;
+        free(points);
+        return;
+    }
+    size_t count = 0;
+    for (; count < self->curves.multisurvey.count; count++)
+        points[count] = as_flux(&self->curves.multisurvey.points[count]);
+    sl_plot plot = {points, count, points + count, .fit = &result->fit};
+    for (size_t i = 0; i < alert->photometry.count; i++) {
+        const sl_point *point = &alert->photometry.points[i];
+        if (point->state == SL_POINT_UPPER_LIMIT && point->jd <= result->jd)
+            points[count + plot.limit_count++] = as_flux(point);
+    }
+
+    sl_buffer svg = {0};
+    sl_plot_thumbnail(&svg, &plot, result->jd);
+    sl_buffer_text(out, "\"curve\":");
+    sl_buffer_json_string(out, sl_buffer_string(&svg), svg.size);
+    out->failed |= svg.failed;
+    sl_buffer_free(&svg);
+    free(points);
+}
+
+static starling_status visit(void *context, sl_alert *alert, bool *done, starling_error *err)
+{
+    artist *self = context;
+    const wanted_alert *found = bsearch(&(wanted_alert){alert->candid, NULL}, self->wanted,
+                                        self->count, sizeof *found, compare_candids);
+    if (!found || found->candidate->pictures.size)
+        return STARLING_OK;
+    bool skip = false;
+    if (self->gate)
+        SL_TRY(self->gate->admit(self->gate->context, alert, &skip, err));
+    sl_buffer *out = &found->candidate->pictures;
+    sl_buffer_text(out, "{");
+    draw_stamps(self, alert, out);
+    sl_buffer_text(out, ",");
+    draw_curve(self, alert, &found->candidate->result, out);
+    sl_buffer_text(out, "}");
+    *done = ++self->drawn == self->count;
+    return out->failed ? sl_out_of_memory(err) : STARLING_OK;
+}
+
+starling_status sl_pictures_draw(sl_digest *digest, sl_search *search, const sl_gate *gate,
+                                 starling_error *err)
+{
+    if (digest->candidate_count == 0 || search->path_count == 0)
+        return STARLING_OK;
+    artist self = {.wanted = calloc(digest->candidate_count, sizeof *self.wanted),
+                   .count = digest->candidate_count,
+                   .gate = gate,
+                   .decoder = sl_stamp_decoder_new()};
+    starling_status status = self.wanted && self.decoder ? STARLING_OK : sl_out_of_memory(err);
+    if (status == STARLING_OK) {
+        for (size_t i = 0; i < self.count; i++)
+            self.wanted[i] =
+                (wanted_alert){digest->candidates[i].result.candid, &digest->candidates[i]};
+        qsort(self.wanted, self.count, sizeof *self.wanted, compare_candids);
+        search->visit = visit;
+        search->context = &self;
+        status = sl_search_run(search, err);
+        search->context = NULL;
+    }
+    sl_light_curves_free(&self.curves);
+    sl_stamp_decoder_free(self.decoder);
+    free(self.wanted);
+    return status;
+}

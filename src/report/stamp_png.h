@@ -1,0 +1,8 @@
+/* A stamp as a picture for the eye. */
+#pragma once
+
+#include "decode/fits.h"
+
+/* Appends a "data:" URL of a grey PNG, stretched so that both the sky's noise and bright cores
+ * show. Pixels without a value are black. */
+void sl_stamp_png_url(sl_buffer *out, const sl_stamp *stamp);

@@ -1,0 +1,211 @@
+"""`starling report`: the data in the page, and the page in a browser."""
+
+import base64
+import gzip
+import io
+import json
+import random
+import re
+import shutil
+import tarfile
+
+import fastavro
+import matplotlib.image
+import numpy as np
+import pytest
+from astropy.io import fits
+from browser import ask
+
+MODELS = ["acai_h", "acai_n", "acai_v", "acai_o", "acai_b", "btsbot"]
+
+
+def data(page):
+    return json.loads(
+        re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.S)[1]
+    )
+
+
+def save(rows, path):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def first_packet(night):
+    with tarfile.open(night) as archive:
+        reader = fastavro.reader(archive.extractfile(archive.next()))
+        return reader.writer_schema, next(reader)
+
+
+@pytest.fixture(scope="module")
+def rows(enrich, night):
+    """The night's results, with scores drawn at random in place of the networks'."""
+    rows, draw = enrich(night, "--no-classify"), random.Random(1)
+    for row in rows:
+        row["classifications"] = {model: draw.randrange(1, 4096, 2) / 4096 for model in MODELS}
+        row["reasons"] = [reason for reason in row["reasons"] if "not_asked" not in reason]
+    return rows
+
+
+@pytest.fixture(scope="module")
+def page(starling, rows, night, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    starling("report", save(rows, folder / "night.jsonl"), night, "-o", folder / "night.html")
+    return folder / "night.html"
+
+
+@pytest.fixture(scope="module")
+def ranked(rows):
+    """Each object's best alert, best first."""
+
+    def rank(row):
+        scores, flags = row["classifications"], row["properties"]
+        acai = max(scores["acai_h"], scores["acai_n"], scores["acai_o"] * flags["stationary"])
+        return flags["rock"] or flags["star"], -(acai + scores["btsbot"])
+
+    best = {}
+    for row in sorted(rows, key=rank):
+        best.setdefault(row["object_id"], row)
+    return list(best.values())
+
+
+def test_counts_histograms_and_sky_cover_every_alert(page, rows):
+    night = data(page)
+    assert night["alerts"] == night["scored"] == np.sum(night["sky"]) == len(rows)
+    assert night["rocks"] == sum(row["properties"]["rock"] for row in rows) > 0
+    assert night["reasons"]["too_few_points"] == len(rows) - night["fitted"] > 0
+    for model in MODELS:
+        scores = [row["classifications"][model] for row in rows]
+        assert night["histograms"][model] == list(np.histogram(scores, 20, (0, 1))[0])
+    places = [(np.sin(np.radians(row["dec"])), row["ra"]) for row in rows]
+    assert (
+        np.histogramdd(np.array(places), (90, 180), [(-1, 1), (0, 360)])[0] == night["sky"]
+    ).all()
+
+
+@pytest.mark.parametrize("top", [1, 7, 500])
+def test_the_best_objects_are_listed_once_each(starling, page, ranked, tmp_path, top):
+    starling("report", page.with_suffix(".jsonl"), "--top", top, "-o", tmp_path / "top.html")
+    listed = [int(candidate["candid"]) for candidate in data(tmp_path / "top.html")["candidates"]]
+    assert listed == [row["candid"] for row in ranked[:top]]
+
+
+def test_a_stamp_keeps_the_order_of_its_pixels(page, night):
+    candidate = data(page)["candidates"][0]
+    with tarfile.open(night) as archive:
+        packet = next(fastavro.reader(archive.extractfile(candidate["candid"] + ".avro")))
+    for url, name in zip(
+        candidate["pictures"]["stamps"], ["Science", "Template", "Difference"], strict=True
+    ):
+        greys = matplotlib.image.imread(io.BytesIO(base64.b64decode(url.split(",")[1])))
+        pixels = fits.getdata(io.BytesIO(gzip.decompress(packet["cutout" + name]["stampData"])))
+        assert (np.diff(greys.ravel()[np.argsort(pixels.ravel())]) >= 0).all()
+        assert np.ptp(greys) > 0.6
+
+
+def test_pictures_come_from_recorded_inputs_and_the_page_says_if_those_are_gone(
+    starling, night, tmp_path
+):
+    def report(*paths):
+        starling("report", "night.sqlite", *paths, "--top", 5, cwd=tmp_path)
+        found = data(tmp_path / "starling.html")
+        return sum("pictures" in candidate for candidate in found["candidates"]), found["note"]
+
+    shutil.copy(night, tmp_path / "copy.tar")
+    starling("enrich", "copy.tar", "--no-classify", "--no-fit", "-o", "night.sqlite", cwd=tmp_path)
+    assert report() == (5, "")
+    (tmp_path / "copy.tar").unlink()
+    pictures, note = report()
+    assert pictures == 0
+    assert "the input copy.tar is gone" in note
+    shown = ask(tmp_path / "starling.html", "return [texts('.notice'), all('tbody tr').length]")
+    assert shown == [[note], 5]
+    assert report(night) == (5, "")
+
+
+def test_nothing_but_a_report_is_replaced(starling, page, tmp_path):
+    results = page.with_suffix(".jsonl")
+    (tmp_path / "mine.html").write_text("<!DOCTYPE html>\nmine")
+    for target in (tmp_path / "mine.html", results):
+        before = target.read_bytes()
+        assert "choose another name" in starling("report", results, "-o", target, code=2).stderr
+        assert target.read_bytes() == before
+
+
+def test_the_table_sorts_and_filters(page, ranked):
+    got = ask(
+        page,
+        """const got = { images: all("img").map((image) => image.naturalWidth) };
+        got.first = texts("tbody tr:first-child")[0];
+        got.links = all("tbody tr:first-child a").map((link) => link.href);
+        got.unknown = names();
+        set("rock", false); set("star", false); got.all = names();
+        set("sort", "btsbot"); got.btsbot = names();
+        all("[data-sort=magnitude]")[0].click(); got.bright = names();
+        all("[data-sort=magnitude]")[0].click(); got.faint = names();
+        set("sort", "rank"); all("[name=reverse]")[0].click();
+        set("score", "acai_v"); set("least", 0.7); set("fit", "fitted"); got.filtered = names();
+        got.marks = all("#sky circle").length;
+        got.models = all("tbody .model:not(.ahead)").length;
+        got.fits = texts("tbody td:last-child").join();
+        all("#sky circle")[0].dispatchEvent(new Event("click")); got.picked = names();
+        got.fetched = performance.getEntriesByType("resource").length;
+        return got;""",
+    )
+
+    def names(keep=bool, key=lambda _: 0):
+        return [row["object_id"] for row in sorted(filter(keep, ranked), key=key)]
+
+    assert len(got["images"]) > 30
+    assert min(got["images"]) > 40
+    assert str(ranked[0]["candid"]) in got["first"]
+    for link, host in zip(got["links"], ["fritz", "alerce", "fink"], strict=True):
+        assert re.fullmatch(f"https://{host}.*/{ranked[0]['object_id']}", link)
+    assert got["unknown"] == names(
+        lambda row: not any(map(row["properties"].get, ["rock", "star"]))
+    )
+    assert got["all"] == names()
+    assert got["btsbot"] == names(key=lambda row: -row["classifications"]["btsbot"])
+    assert got["bright"] == got["faint"][::-1] == names(key=lambda row: row["mag"])
+    wanted = names(lambda row: row["classifications"]["acai_v"] >= 0.7 and not row["reasons"])
+    assert got["filtered"] == wanted
+    assert got["marks"] == got["models"] / 2 == len(wanted) > 3
+    assert not re.search("undefined|NaN|\u2013", got["fits"])
+    assert got["picked"] == wanted[:1]
+    assert got["fetched"] == 0
+
+
+def test_a_narrow_page_does_not_scroll_sideways(page):
+    script = """document.getElementById("overview").open = true; names();
+        return document.documentElement.scrollWidth - document.documentElement.clientWidth"""
+    assert ask(page, script, width=500) == 0
+
+
+def test_text_stays_text_and_untrained_scores_are_flagged(
+    starling, night, generated_models, tmp_path
+):
+    name = "</script><img src=x onerror=alert(1)>&amp;'\"<!--"
+    schema, packet = first_packet(night)
+    with (tmp_path / "a.avro").open("wb") as file:
+        damaged = {"cutoutTemplate": None, "candid": 7, "objectId": "ZTF99b"}
+        damaged["candidate"] = packet["candidate"] | {"candid": 7}
+        fastavro.writer(file, schema, [packet | {"objectId": name}, packet | damaged])
+    results = tmp_path / "<b>.sqlite"
+    starling("enrich", tmp_path / "a.avro", "--models", generated_models, "-o", results)
+    assert "mean nothing" in starling("report", results, "-o", tmp_path / "a.html").stderr
+    got = ask(
+        tmp_path / "a.html",
+        """set("rock", false); set("star", false);
+        return [names(), all("img").length, ...["#source", ".notice", "tbody"].map((s) => texts(s)[0])]""",
+    )
+    assert got[:2] == [[name, "ZTF99b"], 5]
+    assert "<b>.sqlite" in got[2]
+    assert "the scores mean nothing" in got[3]
+    assert "no stamp" in got[4]
+
+
+def test_results_without_rows_give_an_empty_page(starling, night, tmp_path):
+    with (tmp_path / "none.avro").open("wb") as file:
+        fastavro.writer(file, first_packet(night)[0], [])
+    starling("enrich", "none.avro", "--no-classify", "-o", "none.sqlite", cwd=tmp_path, code=3)
+    starling("report", "none.sqlite", cwd=tmp_path)
+    assert ask(tmp_path / "starling.html", "return [document.title, names()]") == ["No alerts", []]
