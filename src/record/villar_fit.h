@@ -3,8 +3,6 @@
 
 #include "base/base.h"
 
-#define SL_VILLAR_ZERO_POINT 23.9 /* the AB magnitude of one microjansky */
-
 enum { SL_VILLAR_R, SL_VILLAR_G, SL_VILLAR_BANDS };
 
 enum {

@@ -137,14 +137,17 @@ LANE_INLINE lane villar_band_chi2(const villar_problem *problem, const villar_po
     villar_shape shape = villar_shape_of(x, band);
     const sl_villar_point *points = villar_band_points(problem, band);
     int count = problem->counts[band], stride = problem->team.size, i = problem->team.rank;
-    lane chi2 = lane_of(0);
+    lane chi2 = lane_of(0), excess = lane_of(0);
     for (; i + 3 * stride < count; i += 4 * stride) { /* four variances share a logarithm */
         lane product = lane_of(1);
         LANE_UNROLL
         for (int k = 0; k < 4; k++)
             product *= villar_add_point(&shape, points[i + k * stride], &chi2);
-        if (problem->likelihood)
-            *log_variance += lane_log2(product);
+        if (problem->likelihood) { /* Kahan's sum: thousands of like terms all round one way */
+            lane term = lane_log2(product) - excess, before = *log_variance;
+            *log_variance += term;
+            excess = (*log_variance - before) - term;
+        }
     }
     lane product = lane_of(1);
     for (; i < count; i += stride)

@@ -17,6 +17,7 @@ typedef struct {
     lane sigma_curvature;
     lane corner; /* curvature across the end of the plateau; see villar_round_corner */
     lane chi2;
+    lane sigma_share; /* extra_sigma's mean share of the points' variances */
 } villar_slopes;
 
 /* Returns the model, and its derivatives by natural logarithms, beta and t_0. `corner` is
@@ -107,6 +108,7 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
     slopes.gradient[SL_VILLAR_EXTRA_SIGMA] = weight * LANE_LN10 * (with_log * sums[Q] - sums[QZ]);
     slopes.sigma_curvature = weight * LANE_LN10 * LANE_LN10 * lane_max(exact, sums[QQZ]);
     slopes.corner = weight * sums[CORNER];
+    slopes.sigma_share = sums[Q] * (1.0F / (float)problem->counts[band]);
     slopes.chi2 = sums[Z];
     return slopes;
 }
@@ -205,13 +207,11 @@ LANE_INLINE void villar_solve_upper(const villar_system *factored, lane v[SL_VIL
 
 /* The system at x, factored: its matrix's inverse is the covariance of the position. */
 LANE_INLINE void villar_factor_at(const villar_problem *problem, const villar_position *x,
-                                  villar_system *factored, lane *chi2)
+                                  villar_slopes slopes[SL_VILLAR_BANDS], villar_system *factored)
 {
-    villar_slopes slopes[SL_VILLAR_BANDS];
     LANE_UNROLL
     for (int band = 0; band < SL_VILLAR_BANDS; band++)
         slopes[band] = villar_band_slopes(problem, x, band);
     villar_system_of(slopes, x, factored);
     villar_factor(factored);
-    *chi2 = slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2;
 }

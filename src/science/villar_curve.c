@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "record/magnitude.h"
 
 enum { MIN_BAND_POINTS = 3 };
 
@@ -15,7 +16,7 @@ static const double MAX_ERROR = 1e4, MAX_DEPTH = 1e6;
 sl_flux_point sl_flux_point_from_mag(double jd, starling_band band, double mag, double mag_err,
                                      bool negative)
 {
-    double flux = pow(10, (SL_VILLAR_ZERO_POINT - mag) / 2.5);
+    double flux = sl_flux_from_mag(mag);
     return (sl_flux_point){jd, flux, flux * mag_err * M_LN10 / 2.5, band, negative};
 }
 

@@ -213,8 +213,8 @@ LANE_FUNCTION villar_position villar_hop(const villar_problem *problem, const vi
                        : width * (lane_uniform(&random) - 0.5F);
 
     villar_system system;
-    lane chi2;
-    villar_factor_at(problem, from, &system, &chi2);
+    villar_slopes slopes[SL_VILLAR_BANDS];
+    villar_factor_at(problem, from, slopes, &system);
     villar_solve_upper(&system, to.at);
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
