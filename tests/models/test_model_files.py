@@ -99,7 +99,7 @@ def test_channels_first_files_give_the_same_scores(enrich, shared, tmp_path):
     shutil.copy(shared / "models" / V1, folder)
     alerts = shared / "alerts/ztf/boom"
     first, last = (enrich(alerts, "--no-fit", "--models", f) for f in (folder, shared / "models"))
-    assert first == last and any(0.01 < row["classifications"]["acai_h"] < 1 for row in first)
+    assert first == last and any(0.01 < row["classifications"]["acai_n"] < 1 for row in first)
 
 
 def test_missing_models_point_to_fetch(starling, folder):
