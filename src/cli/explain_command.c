@@ -19,19 +19,17 @@ typedef struct {
     sl_batch *batch;
 } explain_run;
 
-static starling_status take_if_wanted(void *context, sl_alert *alert, bool *done,
-                                      starling_error *err)
+static bool wants(void *run, int64_t candid) { return candid == ((explain_run *)run)->candid; }
+
+static starling_status take(void *context, sl_alert *alert, bool *done, starling_error *err)
 {
-    (void)err;
     explain_run *run = context;
-    if (alert->candid == run->candid) {
-        sl_alert empty = run->batch->alerts[0];
-        run->batch->alerts[0] = *alert;
-        *alert = empty;
-        run->batch->count = 1;
-        *done = true;
-    }
-    return STARLING_OK;
+    sl_alert empty = run->batch->alerts[0];
+    run->batch->alerts[0] = *alert;
+    *alert = empty;
+    run->batch->count = 1;
+    *done = true;
+    return sl_prepare(run->preparer, run->batch, 0, err);
 }
 
 static starling_status explain(explain_run *run, starling_error *err)
@@ -41,11 +39,11 @@ static starling_status explain(explain_run *run, starling_error *err)
     run->batch = sl_engine_new_batch(run->engine);
     if (!run->preparer || !run->batch)
         return sl_out_of_memory(err);
-    SL_TRY(sl_search_run(&run->search, err));
+    SL_TRY(sl_search_run(&run->search, &(sl_seeker){wants, take, run}, err));
     if (run->batch->count == 0)
         return sl_fail(err, STARLING_BAD_INPUT, "none of the %zu alerts read has candid %" PRId64,
                        run->search.alerts_seen, run->candid);
-    SL_TRY(sl_prepare(run->preparer, run->batch, 0, err));
+
     SL_TRY(sl_engine_run(run->engine, 0, run->batch, err));
     sl_buffer text = {0};
     sl_explanation_write(&text, sl_engine_about(run->engine), run->batch);
@@ -54,10 +52,15 @@ static starling_status explain(explain_run *run, starling_error *err)
 
 static int run_command(int argc, char **argv)
 {
-    explain_run run = {0};
+    explain_run run = {.search = {.unreadable = sl_log_listener}};
     sl_engine_flags_init(&run.flags);
     run.flags.options.threads = 1;
-    const sl_flag *const lists[] = {run.flags.classify, run.flags.fit, NULL};
+    const sl_flag own[] = {
+        {"history", SL_FLAG_TEXT, (void *)&run.search.history, "FILE",
+         "take earlier points from this history, which is not changed"},
+        {0},
+    };
+    const sl_flag *const lists[] = {own, run.flags.classify, run.flags.fit, NULL};
     sl_operands operands = sl_parse(&sl_explain_command, argc, argv, lists);
     if (operands.count < 2)
         return sl_usage_error(&sl_explain_command,
@@ -70,8 +73,8 @@ static int run_command(int argc, char **argv)
             &sl_explain_command,
             "'%s' is not a candid, which is a whole number such as 2695378462115010012",
             operands.items[0]);
-    run.search =
-        (sl_search){operands.items + 1, operands.count - 1, take_if_wanted, &run, sl_log_listener};
+    run.search.paths = operands.items + 1;
+    run.search.path_count = operands.count - 1;
 
     starling_error err;
     starling_status status = explain(&run, &err);

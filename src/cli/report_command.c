@@ -36,7 +36,8 @@ static const char *file_name(const char *path)
 static starling_status choose_inputs(report_run *run, starling_error *err)
 {
     const sl_results_info *about = sl_results_about(run->results);
-    run->search = (sl_search){run->given.items, run->given.count, .unreadable = sl_log_listener};
+    run->search.paths = run->given.items;
+    run->search.path_count = run->given.count;
     if (run->given.count)
         return STARLING_OK;
     run->search.paths = run->found =
@@ -86,10 +87,12 @@ static starling_status compose(report_run *run, starling_error *err)
                        run->path);
     SL_TRY(sl_digest_read(run->results, (size_t)run->top, &run->digest, err));
     SL_TRY(choose_inputs(run, err));
-    starling_status status = sl_pictures_draw(run->digest, &run->search, NULL, err);
-    if (status == STARLING_NO_MEMORY || (status != STARLING_OK && run->given.count))
+    starling_status status = sl_pictures_draw(run->digest, &run->search, err);
+    bool emptied_folder =
+        !run->given.count && run->search.alerts_seen == 0 && status != STARLING_BAD_ARGUMENT;
+    if (status != STARLING_OK && !emptied_folder)
         return status;
-    if (status != STARLING_OK) /* such as a recorded folder that has been emptied */
+    if (status != STARLING_OK)
         sl_log("%s", err->message);
     note_missing_pictures(run);
     sl_page page = {file_name(run->path), about, run->digest, sl_buffer_string(&run->note)};
@@ -110,12 +113,15 @@ static starling_status report(report_run *run, starling_error *err)
 
 static int run_command(int argc, char **argv)
 {
-    report_run run = {.output = "starling.html", .top = DEFAULT_TOP};
+    report_run run = {
+        .output = "starling.html", .top = DEFAULT_TOP, .search = {.unreadable = sl_log_listener}};
     const sl_flag flags[] = {
         {"output", SL_FLAG_TEXT, (void *)&run.output, "FILE",
          "the page to write (default: starling.html)", .letter = 'o'},
         {"top", SL_FLAG_INTEGER, &run.top, "N", "how many objects to list (default: 500)", .min = 1,
          .max = MAX_TOP},
+        {"history", SL_FLAG_TEXT, (void *)&run.search.history, "FILE",
+         "draw the light curves with the earlier points of this history"},
         {0},
     };
     sl_operands operands =

@@ -98,11 +98,11 @@ function pictureCells({ pictures }) {
 }
 
 function nowCell({ alert, rate, flags }) {
-  const band = html("b", { class: alert.band === "g" || alert.band === "r" ? alert.band : "" }, alert.band);
+  const band = html("b", { class: alert.band === "g" || alert.band === "r" ? alert.band : "other" }, alert.band);
   return html("td", { class: "now" },
     html("p", { class: "large" }, band, ` ${fixed(alert.mag, 2)}`, soft(` ± ${fixed(alert.mag_err, 2)}`)),
     rate != null && line(`${rate < 0 ? "↗" : "↘"} ${fixed(Math.abs(rate), 2)}`, soft(" mag/day")),
-    line(soft(`${utc(alert.jd).slice(5)} UT`)),
+    line(soft(`${utc(alert.jd).slice(ONE_NIGHT ? 11 : 0)} UT`)),
     line(soft(`drb ${fixed(alert.drb, 2)}`)),
     tags(flags, FLAG_WORDS));
 }

@@ -23,6 +23,7 @@ function utc(jd) {
   return jd == null || isNaN(date) ? "–" : date.toISOString().slice(0, 16).replace("T", " ");
 }
 
+const ONE_NIGHT = utc(night.first_jd).slice(0, 10) === utc(night.last_jd).slice(0, 10);
 const MODELS = Object.keys(night.histograms);
 const MODEL_MEANINGS = new Map([
   ["acai_h", "hosted"],

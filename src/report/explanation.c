@@ -1,5 +1,6 @@
 #include "report/explanation.h"
 
+#include "base/text.h"
 #include "decode/stamp.h"
 #include "record/fields.h"
 #include "record/magnitude.h"
@@ -19,22 +20,10 @@ typedef struct {
     sl_property_notes notes;
 } account;
 
-/* Text from a packet must not drive the terminal. Newlines are kept if `indent` is to follow them.
- */
-static void write_harmless(sl_buffer *out, const char *text, const char *indent)
-{
-    for (; *text; text++) {
-        if (*text == '\n' && indent)
-            sl_buffer_printf(out, "\n%s", indent);
-        else
-            sl_buffer_append(out, *text >= ' ' && *text <= '~' ? text : "?", 1);
-    }
-}
-
 static void write_heading(const account *a)
 {
     const sl_result *r = a->result;
-    write_harmless(a->out, r->object_id, NULL);
+    sl_buffer_terminal_text(a->out, r->object_id);
     sl_buffer_printf(a->out,
                      ", candid %" PRId64 "\n  JD %.6f, RA %.6f, Dec %+.6f, %s = %.3f +/- %.3f\n",
                      r->candid, r->jd, r->ra, r->dec, sl_band_names[r->band], r->mag, r->mag_err);
@@ -90,7 +79,7 @@ static void write_stamps(const account *a)
         if (!a->alert->stamps[i].size ||
             sl_stamp_read(decoder, sl_buffer_bytes(&a->alert->stamps[i]), &stamp, &fault) !=
                 STARLING_OK) {
-            write_harmless(a->out, fault.message, NULL);
+            sl_buffer_terminal_text(a->out, fault.message);
             sl_buffer_text(a->out, "\n");
             continue;
         }
@@ -239,6 +228,17 @@ static void write_fit(const account *a)
             sl_buffer_printf(a->out, "  %s\n", flags[i].text);
 }
 
+static void write_reasons(const account *a)
+{
+    sl_reasons reasons = a->result->reasons;
+    sl_buffer_text(a->out, reasons.kinds ? "\nWhy values are missing\n" : "");
+    for (char *rest = reasons.kinds ? reasons.text : NULL; rest;) {
+        sl_buffer_text(a->out, "  ");
+        sl_buffer_terminal_text(a->out, strsep(&rest, "\n"));
+        sl_buffer_text(a->out, "\n");
+    }
+}
+
 void sl_explanation_write(sl_buffer *out, const sl_engine_info *engine, const sl_batch *batch)
 {
     account a = {out, engine, &batch->alerts[0], &batch->results[0]};
@@ -254,11 +254,7 @@ void sl_explanation_write(sl_buffer *out, const sl_engine_info *engine, const sl
         write_flags(&a);
         write_rates(&a);
         write_fit(&a);
-    }
-    if (a.result->reasons.kinds) {
-        sl_buffer_text(out, "\nWhy values are missing\n  ");
-        write_harmless(out, a.result->reasons.text, "  ");
-        sl_buffer_text(out, "\n");
+        write_reasons(&a);
     }
     sl_light_curves_free(&a.curves);
 }

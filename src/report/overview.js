@@ -14,10 +14,9 @@ const REASON_MEANINGS = {
 
 function showHeading() {
   const [first, last] = [night.first_jd, night.last_jd].map(utc);
-  const oneDay = first.slice(0, 10) === last.slice(0, 10);
-  const dates = oneDay ? `Night of ${first.slice(0, 10)}` : `${first.slice(0, 10)} to ${last.slice(0, 10)}`;
+  const dates = ONE_NIGHT ? `Night of ${first.slice(0, 10)}` : `${first.slice(0, 10)} to ${last.slice(0, 10)}`;
   document.title = byId("title").textContent = night.alerts ? dates : "No alerts";
-  const hours = night.alerts && oneDay && `${first.slice(11)} to ${last.slice(11)} UT`;
+  const hours = night.alerts && ONE_NIGHT && `${first.slice(11)} to ${last.slice(11)} UT`;
   byId("source").textContent = [hours, night.name, `starling ${night.version}`, night.device].filter(Boolean).join(" · ");
 
   const counts = {
@@ -97,7 +96,7 @@ function skyDensity() {
   const most = Math.log1p(Math.max(...night.sky.map((row) => Math.max(...row)), 4));
   for (let pixel = 0; pixel < width * height; pixel++) {
     const count = alertsAt((2 * (pixel % width)) / width - 1, 1 - (2 * Math.floor(pixel / width)) / height);
-    if (count) image.data.set([66, 133, 230, 40 + 190 * (Math.log1p(count) / most) ** 2], 4 * pixel);
+    if (count) image.data.set([66, 133, 230, 60 + 170 * (Math.log1p(count) / most) ** 2], 4 * pixel);
   }
   const canvas = html("canvas", { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     wanted_alert *wanted; /* by candid */
     size_t count, drawn;
-    const sl_gate *gate;
+    sl_report_candidate *current; /* the last that was wanted */
     sl_stamp_decoder *decoder;
     sl_light_curves curves;
 } artist;
@@ -79,34 +79,35 @@ static void draw_curve(artist *self, const sl_alert *alert, const sl_result *res
     free(points);
 }
 
-static starling_status visit(void *context, sl_alert *alert, bool *done, starling_error *err)
+static bool wants(void *context, int64_t candid)
 {
     artist *self = context;
-    const wanted_alert *found = bsearch(&(wanted_alert){alert->candid, NULL}, self->wanted,
-                                        self->count, sizeof *found, compare_candids);
-    if (!found || found->candidate->pictures.size)
-        return STARLING_OK;
-    bool skip = false;
-    if (self->gate)
-        SL_TRY(self->gate->admit(self->gate->context, alert, &skip, err));
-    sl_buffer *out = &found->candidate->pictures;
+    const wanted_alert *found = bsearch(&(wanted_alert){candid, NULL}, self->wanted, self->count,
+                                        sizeof *found, compare_candids);
+    self->current = found ? found->candidate : NULL;
+    return self->current && self->current->pictures.size == 0;
+}
+
+static starling_status draw(void *context, sl_alert *alert, bool *done, starling_error *err)
+{
+    artist *self = context;
+    sl_buffer *out = &self->current->pictures;
     sl_buffer_text(out, "{");
     draw_stamps(self, alert, out);
     sl_buffer_text(out, ",");
-    draw_curve(self, alert, &found->candidate->result, out);
+    draw_curve(self, alert, &self->current->result, out);
     sl_buffer_text(out, "}");
     *done = ++self->drawn == self->count;
     return out->failed ? sl_out_of_memory(err) : STARLING_OK;
 }
 
-starling_status sl_pictures_draw(sl_digest *digest, sl_search *search, const sl_gate *gate,
-                                 starling_error *err)
+starling_status sl_pictures_draw(sl_digest *digest, sl_search *search, starling_error *err)
 {
     if (digest->candidate_count == 0 || search->path_count == 0)
         return STARLING_OK;
     artist self = {.wanted = calloc(digest->candidate_count, sizeof *self.wanted),
                    .count = digest->candidate_count,
-                   .gate = gate,
+
                    .decoder = sl_stamp_decoder_new()};
     starling_status status = self.wanted && self.decoder ? STARLING_OK : sl_out_of_memory(err);
     if (status == STARLING_OK) {
@@ -114,10 +115,7 @@ starling_status sl_pictures_draw(sl_digest *digest, sl_search *search, const sl_
             self.wanted[i] =
                 (wanted_alert){digest->candidates[i].result.candid, &digest->candidates[i]};
         qsort(self.wanted, self.count, sizeof *self.wanted, compare_candids);
-        search->visit = visit;
-        search->context = &self;
-        status = sl_search_run(search, err);
-        search->context = NULL;
+        status = sl_search_run(search, &(sl_seeker){wants, draw, &self}, err);
     }
     sl_light_curves_free(&self.curves);
     sl_stamp_decoder_free(self.decoder);

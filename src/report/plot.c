@@ -261,8 +261,13 @@ void sl_plot_thumbnail(sl_buffer *out, const sl_plot *plot, double alert_jd)
 {
     enum { WIDTH = 360, HEIGHT = 160, LEFT = 34, RIGHT = WIDTH - 4, TOP = 4, BOTTOM = HEIGHT - 20 };
     range days = {0, 0};
-    for (size_t i = 0; i < plot->point_count; i++)
-        widen(&days, plot->points[i].jd - alert_jd);
+    size_t earlier = 0; /* than the span of a fit, which years of points would squeeze to nothing */
+    for (size_t i = 0; i < plot->point_count; i++) {
+        if (plot->points[i].jd - alert_jd < SL_VILLAR_FIRST_PHASE - SL_VILLAR_LAST_PHASE)
+            earlier++;
+        else
+            widen(&days, plot->points[i].jd - alert_jd);
+    }
     for (size_t i = 0; i < plot->limit_count; i++)
         widen(&days, fmax(plot->limits[i].jd - alert_jd, -30));
     days.low = fmin(days.low, -10);
@@ -281,5 +286,10 @@ void sl_plot_thumbnail(sl_buffer *out, const sl_plot *plot, double alert_jd)
     sl_buffer_printf(out, "<path class='mark' d='M%.1f %dV%d'/>", sl_axis_pixel(&p.x, 0), TOP,
                      BOTTOM);
     draw_bands(out, &p);
+    if (earlier) {
+        char text[48];
+        snprintf(text, sizeof text, "← %zu earlier", earlier);
+        sl_svg_text(out, LEFT + 5, TOP + 14, "", text);
+    }
     sl_buffer_text(out, "</svg>");
 }

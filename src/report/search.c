@@ -1,28 +1,63 @@
 #include "report/search.h"
 
 #include "input/files.h"
+#include "io/history/store.h"
 
-starling_status sl_search_run(sl_search *search, starling_error *err)
+/* Stored points win over the packet's, as they do when an alert is enriched. */
+static starling_status recall(sl_history_store *store, sl_alert *alert, starling_error *err)
 {
-    sl_source *source;
-    SL_TRY(sl_files_open(search->paths, search->path_count, 1, &source, err));
-    sl_alert alert = {0};
-    starling_status status = STARLING_OK;
-    for (bool done = false; !done && status == STARLING_OK;) {
+    sl_photometry packet = alert->photometry, *known = &alert->photometry;
+    *known = (sl_photometry){0};
+    starling_status status = sl_history_store_read(store, alert->object_id, known, err);
+    if (status == STARLING_OK)
+        status = sl_history_extend(known, &packet, alert->object_id, err);
+    while (known->count &&
+           known->points[known->count - 1].jd > alert->candidate.values[SL_CANDIDATE_jd])
+        known->count--;
+    sl_photometry_free(&packet);
+    return status;
+}
+
+static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_source *source,
+                                sl_history_store *store, sl_alert *alert, starling_error *err)
+{
+    for (bool done = false; !done;) {
         starling_error fault;
-        sl_alert_clear(&alert);
-        sl_read outcome = source->read(source, 0, &alert, &fault);
-        done = outcome == SL_READ_END;
-        if (outcome == SL_READ_ALERT) {
-            search->alerts_seen++;
-            status = search->visit(search->context, &alert, &done, err);
-        } else if (outcome == SL_READ_UNREADABLE) {
+        sl_alert_clear(alert);
+        sl_read outcome = source->read(source, 0, alert, &fault);
+        if (outcome == SL_READ_FAILED)
+            return sl_fail(err, fault.status, "%s", fault.message);
+        if (outcome == SL_READ_UNREADABLE) {
             search->unreadable_count++;
             sl_tell(&search->unreadable, "%s", fault.message);
-        } else if (outcome == SL_READ_FAILED) {
-            status = sl_fail(err, fault.status, "%s", fault.message);
+        }
+        done = outcome == SL_READ_END;
+        search->alerts_seen += outcome == SL_READ_ALERT;
+        if (outcome == SL_READ_ALERT && seeker->wants(seeker->context, alert->candid)) {
+            if (search->history)
+                SL_TRY(recall(store, alert, err));
+            SL_TRY(seeker->take(seeker->context, alert, &done, err));
         }
     }
+    return STARLING_OK;
+}
+
+starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starling_error *err)
+{
+    if (search->history && !sl_is_history_file(search->history))
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
+                       "%s is not a history file from `starling enrich --history`",
+                       search->history);
+    sl_source *source;
+    SL_TRY(sl_files_open(search->paths, search->path_count, 1, &source, err));
+    sl_history_store store;
+    sl_alert alert = {0};
+    starling_status status =
+        search->history ? sl_history_store_open(&store, search->history, err) : STARLING_OK;
+    if (status == STARLING_OK)
+        status = read_all(search, seeker, source, &store, &alert, err);
+    if (search->history)
+        sl_history_store_close(&store);
     sl_alert_free(&alert);
     source->close(source);
     return status;

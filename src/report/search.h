@@ -6,11 +6,17 @@
 typedef struct {
     const char *const *paths; /* as for sl_files_open */
     size_t path_count;
-    /* May change the alert or take its memory. Sets `*done` to end the search early. */
-    starling_status (*visit)(void *context, sl_alert *alert, bool *done, starling_error *err);
-    void *context;
+    const char *history;    /* a history file, or NULL; no point is added to it */
     sl_listener unreadable; /* hears of each input that cannot be read */
     size_t unreadable_count, alerts_seen;
 } sl_search;
 
-starling_status sl_search_run(sl_search *search, starling_error *err);
+typedef struct {
+    bool (*wants)(void *context, int64_t candid);
+    /* Gets the alert with its history up to its own time, and may take its memory. Sets `*done` to
+     * end the search. */
+    starling_status (*take)(void *context, sl_alert *alert, bool *done, starling_error *err);
+    void *context;
+} sl_seeker;
+
+starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starling_error *err);

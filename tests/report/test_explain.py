@@ -1,5 +1,6 @@
 """`starling explain` tells what `enrich` did."""
 
+import json
 import re
 import tarfile
 
@@ -59,3 +60,25 @@ def test_a_wrong_candid_is_named(starling, night):
     done = starling("explain", 12, night, "--no-classify", code=1)
     assert "none of the 120 alerts read has candid 12" in done.stderr
     assert "is not a candid" in starling("explain", "2.69e18", night, code=2).stderr
+
+
+def test_a_history_adds_earlier_points_here_and_in_the_report(starling, enrich, tmp_path):
+    def run(*arguments, **options):
+        return starling(*arguments, cwd=tmp_path, **options)
+
+    for days in (0, 200):
+        run("simulate", "--alerts", 12, "--night", days, "-o", f"{days}.tar")
+        flags = ["--no-classify", "--history", "h.sqlite"]
+        rows = enrich(f"{days}.tar", *flags, cwd=tmp_path)
+    before = (tmp_path / "h.sqlite").read_bytes()
+    row = max(rows, key=lambda row: row["properties"]["detection_history"]["n_det"])
+    assert (
+        f"{row['villar_fit']['cost']:.3f}"
+        in run("explain", row["candid"], "200.tar", *flags).stdout
+    )
+    (tmp_path / "r.jsonl").write_text(json.dumps(row) + "\n")
+    for more, drawn in (([], False), (flags[1:], True)):
+        run("report", "r.jsonl", "200.tar", *more)
+        assert bool(re.search(r"\d+ earlier", (tmp_path / "starling.html").read_text())) == drawn
+    assert (tmp_path / "h.sqlite").read_bytes() == before
+    assert "not a history" in run("report", "r.jsonl", "200.tar", "--history", "no", code=2).stderr
