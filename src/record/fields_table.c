@@ -132,7 +132,7 @@ static const sl_field_row villar_fit[] = {
     {VALUE(cost, "", "The objective at the fit")},
     {VALUE(on_bound, "", "A parameter rests on a bound of the search")},
     {VALUE(negative_flux, "", "Points fainter than the template were fitted as brightenings")},
-    {VALUE(before_peak, "", "The light curve ends before the model peaks")},
+    {VALUE(before_peak, "", "The light curve may not have peaked yet")},
     {VALUE(poor_fit, "", "The model describes the points badly")},
     {0}};
 #undef PARENT

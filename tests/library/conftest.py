@@ -1,0 +1,17 @@
+import os
+import re
+
+import pytest
+from locations import BUILD
+
+os.environ["STARLING_LIBRARY"] = str(BUILD / "libstarling.so.0")
+
+# A sanitizer's runtime cannot be loaded into a Python that was started without it.
+if re.search("^STARLING_SANITIZE:STRING=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE):
+    collect_ignore_glob = ["test_*.py"]
+
+
+@pytest.fixture(scope="session")
+def command(starling):
+    """The program, under a name that leaves `starling` to the package."""
+    return starling

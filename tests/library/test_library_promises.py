@@ -1,0 +1,73 @@
+"""The library's symbols and the package's names. Add to these; change nothing in them."""
+
+import ctypes
+import inspect
+import re
+import subprocess
+
+import starling
+from locations import BUILD, ROOT
+from starling import _library
+
+
+def output_of(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
+
+
+def test_the_library_exports_the_header_and_the_header_is_pinned():
+    header = (ROOT / "include" / "starling.h").read_text()
+    declared = set(re.findall(r"^STARLING_API [^(]*\bstarling_(\w+)\(", header, re.MULTILINE))
+    symbols = output_of("nm", "-D", "--defined-only", "-j", BUILD / "libstarling.so").split()
+    assert set(symbols) == {f"starling_{name}" for name in declared}
+    pins = (ROOT / "tests" / "unit" / "test_public_header.c").read_text()
+    assert set(re.findall(r"^IS\([^,]+, (\w+),", pins, re.MULTILINE)) == declared
+
+
+def test_the_library_links_no_server_client():
+    needed = output_of("patchelf", "--print-needed", BUILD / "libstarling.so")
+    assert not re.search("mongo|kafka|redis|curl|sqlite|onnxruntime|cuda", needed)
+
+
+def test_the_packages_structs_are_the_headers_in_c_and_cpp():
+    checks = ['#include "starling.h"', "#include <assert.h>"]
+    for struct in ("Error", "Options", "Column", "Bytes", "TableColumn", "VillarModel"):
+        mirror, name = getattr(_library, struct), re.sub("([A-Z])", r"_\1", struct).lower()
+        checks.append(f'static_assert(sizeof(starling{name}) == {ctypes.sizeof(mirror)}, "");')
+        for member, _ in mirror._fields_:
+            offset = getattr(mirror, member).offset
+            checks.append(f'static_assert(offsetof(starling{name}, {member}) == {offset}, "");')
+    for language in ("c", "c++"):
+        flags = ("-fsyntax-only", "-Wall", "-Wpedantic", "-Werror", "-I", ROOT / "include")
+        output_of("gcc", "-x", language, *flags, "-", input="\n".join(checks))
+
+
+def plain_signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+
+
+def test_the_python_interface():
+    members = {name: getattr(starling, name) for name in starling.__all__}
+    members |= {f"Engine.{k}": v for k, v in vars(starling.Engine).items() if k[0] != "_"}
+    errors = {n for n, m in members.items() if inspect.isclass(m) and issubclass(m, Exception)}
+    assert errors == {
+        *("StarlingError", "ArgumentError", "InputError", "FileError", "OutOfMemoryError"),
+        *("UnavailableError", "DeviceError", "CancelledError", "InputWarning", "UntrainedWarning"),
+    }
+    assert {name: plain_signature(members[name]) for name in members.keys() - errors} == {
+        "Engine": "(*, models=None, device='auto', btsbot=None, extra_models=None, "
+        "objective='likelihood', edge_stamps='corner', classify=True, fit=True, threads=None, "
+        "batch_size=None, gpu_margin_mib=None)",
+        "Engine.enrich": "(self, alerts)",
+        "Engine.fit": "(self, photometry, *, columns=None)",
+        "Engine.score": "(self, stamps, features=None, *, acai=None, btsbot=None)",
+        "Engine.cancel": "(self)",
+        "Engine.close": "(self)",
+        "enrich": "(alerts, **options)",
+        "fit": "(photometry, *, columns=None, **options)",
+        "light_curves": "(photometry, *, columns=None)",
+        "feature_names": "(family)",
+        "model_flux": "(fit, jd, band)",
+        "model_magnitude": "(fit, jd, band)",
+        "plot_fit": "(fit, photometry=None, *, columns=None, ax=None)",
+    }

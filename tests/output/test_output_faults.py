@@ -1,0 +1,141 @@
+"""Faults give a clear error and leave earlier results whole."""
+
+import contextlib
+import ctypes
+import os
+import resource
+import sqlite3
+import subprocess
+import time
+
+import pytest
+from locations import PROGRAM
+from result_files import FORMATS, query, rows_of
+
+QUICK = ("--no-classify", "--no-fit", "--device", "cpu")
+every_format = pytest.mark.parametrize("extension", FORMATS)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [
+        ("notes.sqlite", b"my thesis"),
+        ("notes.sqlite", b"x"),
+        ("notes.csv", b"candid,object_id,comment\n1,a,good\n"),
+        ("notes.jsonl", b'{"candid":1,"comment":"good"}\n'),
+    ],
+)
+@pytest.mark.parametrize("flags", [(), ("--resume",)])
+def test_another_file_is_not_overwritten(write, tmp_path, name, contents, flags):
+    (tmp_path / name).write_bytes(contents)
+    assert "not a starling result file" in write(tmp_path / name, *flags, code=1).stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [contents]
+
+
+def test_another_database_is_not_changed(write, tmp_path):
+    path = tmp_path / "mine.db"
+    query(path, "CREATE TABLE alerts (candid)")
+    before = path.read_bytes()
+    assert "not a starling result file" in write(path, code=1).stderr
+    assert path.read_bytes() == before
+
+
+def test_an_input_is_not_overwritten_under_another_name(write, night, tmp_path):
+    (tmp_path / "link.csv").symlink_to(night)
+    assert "is an input" in write(tmp_path / "link.csv", code=2).stderr
+
+
+def test_an_unknown_extension_is_refused(write, tmp_path):
+    assert ".sqlite, .csv or .jsonl" in write(tmp_path / "night.parquet", code=2).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_name_is_not_taken_for_a_sqlite_uri(write, tmp_path):
+    write("file:a?mode=memory.sqlite", cwd=tmp_path)
+    assert len(rows_of(tmp_path / "file:a?mode=memory.sqlite")) == 120
+
+
+@every_format
+def test_running_out_of_room_keeps_earlier_results(write, first_release, extension):
+    path = first_release / f"night.{extension}"
+    before, room = rows_of(path), 40_000 if extension != "sqlite" else path.stat().st_size
+    done = write(
+        path, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    )
+    assert f"{path}: File too large" in done.stderr
+    assert rows_of(path) == before
+    assert not list(first_release.glob("*partial*"))
+
+
+def test_a_full_disk_is_named(write, tmp_path):
+    (tmp_path / "full.jsonl").symlink_to("/dev/full")
+    assert "No space left" in write(tmp_path / "full.jsonl", code=1).stderr
+
+
+def obey_permissions():
+    """Even as root."""
+    drop_capability, override_permissions = 24, 1
+    ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
+
+
+@every_format
+def test_a_read_only_folder(starling, write, first_release, extension):
+    path = first_release / f"night.{extension}"
+    before = path.read_bytes()
+    first_release.chmod(0o555)
+    try:
+        for target in (path, path.with_stem("new")):
+            assert "Permission denied" in write(target, code=1, preexec_fn=obey_permissions).stderr
+        starling("compare", path, path, preexec_fn=obey_permissions)
+    finally:
+        first_release.chmod(0o755)
+    assert path.read_bytes() == before
+
+
+def test_a_closed_pipe(night):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [PROGRAM, "enrich", night, *QUICK, "-o", "-"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True, timeout=60)
+    os.close(writer)
+    assert done.returncode == 1 and "standard output: Broken pipe" in done.stderr
+
+
+def test_a_locked_database(write, first_release):
+    path = first_release / "night.sqlite"
+    with contextlib.closing(sqlite3.connect(path)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        assert "locked by another program" in write(path, code=1).stderr
+    assert len(rows_of(path)) == 16
+
+
+def wait_for_rows(path):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with contextlib.suppress(sqlite3.OperationalError, ValueError, TypeError):
+            if path.exists() and rows_of(path):
+                return
+        time.sleep(0.05)
+    pytest.fail("no row was flushed")
+
+
+@every_format
+def test_resume_finishes_a_killed_run(write, night, tmp_path, extension):
+    path, whole = tmp_path / f"killed.{extension}", tmp_path / f"whole.{extension}"
+    archive = night.read_bytes()
+    command = [PROGRAM, "enrich", "-", *QUICK, "-o", path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        try:
+            run.stdin.write(archive[: len(archive) // 2])
+            run.stdin.flush()
+            wait_for_rows(path)
+            if extension != "sqlite":
+                assert "locked by another program" in write(path, code=1).stderr
+        finally:
+            run.kill()
+    assert 0 < len(rows_of(path)) < 120
+    if extension != "sqlite":
+        os.truncate(path, path.stat().st_size - 20)  # as if the kill had come within a write
+    write(path, "--resume")
+    write(whole)
+    assert rows_of(path) == rows_of(whole)
