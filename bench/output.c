@@ -1,5 +1,5 @@
-/* Time per row of each result format, with candids in no order and every column filled.
- * Usage: output FOLDER [ROWS [FORMAT]]. Prints a JSON line for each format. */
+/* Time per row of each result format, with candids in no order. Prints a JSON line for each.
+ * The rows are those of a result file, or else random ones with every column filled. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,25 +64,47 @@ static starling_status measure(const char *folder, const char *format, sl_result
     return STARLING_OK;
 }
 
+/* Repeats the file's rows until the batch is full. */
+static starling_status read_sample(const char *path, sl_result *batch, starling_error *err)
+{
+    sl_results *results;
+    SL_TRY(sl_results_open(path, &results, err));
+    starling_status status = STARLING_OK;
+    int count = 0;
+    for (bool found = true; found && count < BATCH && status == STARLING_OK; count += found)
+        status = sl_results_next(results, &batch[count], &found, err);
+    sl_results_close(results);
+    for (int row = count; count > 0 && row < BATCH; row++)
+        batch[row] = batch[row % count];
+    return status;
+}
+
+static starling_status draw_full_rows(sl_result *batch, starling_error *err)
+{
+    sl_schema *schema;
+    SL_TRY(sl_schema_new(false, NULL, 0, &schema, err));
+    sl_random random = {1};
+    for (int row = 0; row < BATCH; row++)
+        random_result(schema, &random, 0, &batch[row]);
+    sl_schema_free(schema);
+    return STARLING_OK;
+}
+
 int main(int argc, char **argv)
 {
     static const char *const formats[] = {"sqlite", "csv", "jsonl"};
     static sl_result batch[BATCH];
     long batches = (argc > 2 ? strtol(argv[2], NULL, 10) : 30000) / BATCH;
     if (argc < 2 || batches < 1) {
-        fputs("Usage: output FOLDER [ROWS [sqlite|csv|jsonl]]\n", stderr);
+        fputs("Usage: output FOLDER [ROWS [sqlite,csv,jsonl [RESULTS]]]\n", stderr);
         return 2;
     }
     starling_error err;
-    sl_schema *schema = NULL;
-    starling_status status = sl_schema_new(false, NULL, 0, &schema, &err);
-    sl_random random = {1};
-    for (int row = 0; row < BATCH && status == STARLING_OK; row++)
-        random_result(schema, &random, 0, &batch[row]);
+    starling_status status =
+        argc > 4 ? read_sample(argv[4], batch, &err) : draw_full_rows(batch, &err);
     for (size_t i = 0; i < SL_COUNT(formats) && status == STARLING_OK; i++)
-        if (argc < 4 || strcmp(argv[3], formats[i]) == 0)
+        if (argc < 4 || strstr(argv[3], formats[i]))
             status = measure(argv[1], formats[i], batch, batches, &err);
-    sl_schema_free(schema);
     if (status != STARLING_OK)
         fprintf(stderr, "%s\n", err.message);
     return status != STARLING_OK;

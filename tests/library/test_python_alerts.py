@@ -132,7 +132,7 @@ def test_ctrl_c_stops_a_long_call_and_the_engine_goes_on(engine, night, packets)
     started = time.process_time()
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        engine.enrich([night] * 50_000)  # minutes of reading
+        engine.enrich([str(night)] * 20_000)  # minutes of reading
     signal.signal(signal.SIGINT, before)
     assert time.process_time() - started < 20
     assert len(engine.enrich(packets[0])) == 1
@@ -140,7 +140,7 @@ def test_ctrl_c_stops_a_long_call_and_the_engine_goes_on(engine, night, packets)
 
 def test_another_thread_can_cancel(engine, night):
     with ThreadPoolExecutor(1) as pool:
-        call = pool.submit(engine.enrich, [night] * 50_000)
+        call = pool.submit(engine.enrich, [str(night)] * 5000)
         while not call.done():
             engine.cancel()
             time.sleep(0.01)

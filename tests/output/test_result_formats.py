@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 
+import fastavro
+import packets
 import pytest
 from result_files import FORMATS, PAGE, documented_fields, json_rows, query, rows_of
 
@@ -101,3 +103,17 @@ def test_a_newer_format_is_refused_by_name(starling, write, first_release):
     for done in (write(path, code=1), starling("compare", path, path, code=1)):
         assert "format version 2" in done.stderr
     assert path.read_bytes() == before
+
+
+def test_text_from_a_packet_stays_text(write, tmp_path):
+    names = ["=1+1", 'a,"b"\nc', "x'); DROP TABLE alerts; --", "星", "caf~"]
+    source = tmp_path / "odd.avro"
+    alerts = [packets.alert(i + 1, [packets.point(0, 19)], name) for i, name in enumerate(names)]
+    with source.open("wb") as file:
+        fastavro.writer(file, packets.SCHEMA, alerts)
+    source.write_bytes(source.read_bytes().replace(b"caf~", b"caf\xe9"))
+    for extension in FORMATS:
+        write(tmp_path / f"odd.{extension}", source=source)
+        first = "'=1+1" if extension == "csv" else "=1+1"
+        found = [row["object_id"] for row in rows_of(tmp_path / f"odd.{extension}")]
+        assert found == [first, *names[1:-1], "caf?"]

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { LOCK_PATIENCE_MS = 5000 };
 
@@ -77,7 +78,9 @@ static starling_status check_identity(const sl_database *database, starling_erro
     SL_TRY(sl_database_integer(database, "PRAGMA page_count", &pages, err));
     SL_TRY(sl_database_integer(database, "PRAGMA application_id", &application, err));
     SL_TRY(sl_database_integer(database, "PRAGMA user_version", &version, err));
-    if (pages > 0 && application != database->kind->application_id)
+    struct stat file; /* SQLite takes a file of one byte for an empty one */
+    bool empty = pages == 0 && (stat(database->path, &file) != 0 || file.st_size != 1);
+    if (!empty && application != database->kind->application_id)
         return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling %s file", database->path,
                        database->kind->noun);
     if (version > database->kind->version)

@@ -164,7 +164,7 @@ static starling_status start(sqlite_sink *self, const sl_output_options *options
     SL_TRY(run_text(self,
                     sqlite3_mprintf("PRAGMA page_size = 16384; PRAGMA cache_size = -32768;"
                                     "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-                                    "BEGIN IMMEDIATE;"
+                                    "PRAGMA wal_autocheckpoint = 4096; BEGIN IMMEDIATE;"
                                     "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                                     SL_RESULTS_APPLICATION_ID, SL_RESULTS_FORMAT_VERSION,
                                     provenance_tables),
@@ -179,7 +179,7 @@ static starling_status start(sqlite_sink *self, const sl_output_options *options
 static int bind(sqlite_sink *self, int parameter, const sl_field *field, sl_value value)
 {
     if (value.null)
-        return sqlite3_bind_null(self->insert, parameter);
+        return SQLITE_OK; /* every parameter was cleared */
     if (sl_field_is_number(field))
         return sqlite3_bind_double(self->insert, parameter, value.number);
     if (sl_field_is_integer(field))
@@ -198,6 +198,7 @@ static starling_status insert_rows(sqlite_sink *self, const sl_result *results, 
     if (count > 0 && sqlite3_get_autocommit(self->database.db))
         SL_TRY(sl_database_run(&self->database, "BEGIN IMMEDIATE", err));
     for (size_t row = 0; row < count; row++) {
+        sqlite3_clear_bindings(self->insert);
         for (int i = 0; i < self->schema->column_count; i++) {
             const sl_field *column = self->schema->columns[i];
             if (bind(self, i + 1, column, sl_field_get(column, &results[row])) != SQLITE_OK)
