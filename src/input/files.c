@@ -24,6 +24,7 @@ typedef struct {
     file_reader *readers;
     int64_t total_bytes;
     atomic_int_fast64_t read_bytes, passed_over;
+    atomic_bool stop;
     sl_listener listener;
 } files;
 
@@ -85,13 +86,14 @@ static sl_read read_alert(sl_source *source, int number, sl_alert *alert, starli
     sl_packet_file *file = &reader->file;
     starling_error fault;
     while (!sl_packet_has_more(reader->packets)) {
-        if (!file->entry && !take_entry(self, number))
+        if (atomic_load(&self->stop) || (!file->entry && !take_entry(self, number)))
             return SL_READ_END;
         sl_bytes packet;
         sl_file_step step = sl_packet_file_next(file, &packet, &fault);
-        count_progress(self, reader, step == SL_FILE_END ? INT64_MAX : file->consumed);
+        count_progress(self, reader,
+                       step == SL_FILE_END ? INT64_MAX : sl_byte_stream_consumed(file->stream));
         if (step == SL_FILE_FAULT)
-            return report(file, &fault, err);
+            return fault.status == STARLING_CANCELLED ? SL_READ_END : report(file, &fault, err);
         if (step == SL_FILE_PACKET)
             sl_packet_start(reader->packets, packet);
         else if (step == SL_FILE_OTHER)
@@ -109,6 +111,8 @@ static double progress(sl_source *source)
     files *self = (files *)source;
     return (double)atomic_load(&self->read_bytes) / (double)self->total_bytes;
 }
+
+static void interrupt(sl_source *source) { atomic_store(&((files *)source)->stop, true); }
 
 static void close_files(sl_source *source)
 {
@@ -154,7 +158,8 @@ static starling_status plan(files *self, const char *const *paths, size_t count,
     if (!self->taken || !self->readers)
         return sl_out_of_memory(err);
     for (int i = 0; i < self->source.readers; i++)
-        if (!(self->readers[i].packets = sl_packet_reader_new()))
+        if (!(self->readers[i].packets = sl_packet_reader_new()) ||
+            !sl_packet_file_init(&self->readers[i].file, &self->stop))
             return sl_out_of_memory(err);
     return STARLING_OK;
 }
@@ -165,7 +170,7 @@ starling_status sl_files_open(const char *const *paths, size_t count, int max_re
     files *self = calloc(1, sizeof *self);
     if (!self)
         return sl_out_of_memory(err);
-    self->source = (sl_source){.read = read_alert, .close = close_files};
+    self->source = (sl_source){.read = read_alert, .close = close_files, .interrupt = interrupt};
     starling_status status = plan(self, paths, count, max_readers, err);
     if (status == STARLING_OK)
         *source = &self->source;

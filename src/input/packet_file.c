@@ -7,27 +7,34 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
-/* Small enough to stay in a core's cache, large enough that most packets lie within one block. */
-enum { READ_BLOCK_BYTES = 256 << 10, GZIP_BUFFER_BYTES = 32 << 10 };
+bool sl_packet_file_init(sl_packet_file *file, const atomic_bool *stop)
+{
+    *file = (sl_packet_file){.descriptor = -1, .stream = sl_byte_stream_new(stop)};
+    return file->stream != NULL;
+}
 
-void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry) { file->entry = entry; }
+void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry)
+{
+    file->entry = entry;
+    sl_byte_stream_start(file->stream, -1);
+}
 
 void sl_packet_file_close(sl_packet_file *file)
 {
     archive_read_free(file->archive);
-    if (file->stream)
-        gzclose(file->stream);
-    *file = (sl_packet_file){.block = file->block, .packet = file->packet};
+    if (file->entry && file->descriptor >= 0)
+        close(file->descriptor);
+    *file = (sl_packet_file){.descriptor = -1, .stream = file->stream, .packet = file->packet};
 }
 
 void sl_packet_file_free(sl_packet_file *file)
 {
     sl_packet_file_close(file);
-    sl_buffer_free(&file->block);
+    sl_byte_stream_free(file->stream);
     sl_buffer_free(&file->packet);
 }
 
@@ -40,12 +47,12 @@ static sl_file_step give_up(sl_packet_file *file, const char *cause, starling_er
 
 static sl_file_step archive_fault(sl_packet_file *file, starling_error *err)
 {
-    int code;
-    const char *gzip_cause = strchr(gzerror(file->stream, &code), ' '); /* after "<fd:3>:" */
-    const char *cause =
-        code != Z_OK && gzip_cause ? gzip_cause + 1 : archive_error_string(file->archive);
+    const char *cause = archive_error_string(file->archive);
     give_up(file, cause ? cause : "damaged data", err);
-    sl_error_prefix(err, "cannot be read beyond byte %lld", (long long)file->consumed);
+    if (file->stream_fault.status != STARLING_OK)
+        sl_error_set(err, file->stream_fault.status, "%s", file->stream_fault.message);
+    sl_error_prefix(err, "cannot be read beyond byte %" PRId64,
+                    sl_byte_stream_consumed(file->stream));
     return SL_FILE_FAULT;
 }
 
@@ -107,7 +114,7 @@ static sl_file_step next_header(sl_packet_file *file, struct archive_entry **hea
     for (;;) {
         file->member = NULL;
         int result = archive_read_next_header(file->archive, header);
-        if (result == ARCHIVE_EOF)
+        if (result == ARCHIVE_EOF && file->stream_fault.status == STARLING_OK)
             return SL_FILE_END;
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
             return archive_fault(file, err);
@@ -141,33 +148,22 @@ static sl_file_step next_member(sl_packet_file *file, sl_bytes *packet, starling
     return kind == SL_NAMED_OTHER ? SL_FILE_OTHER : SL_FILE_PACKET;
 }
 
-/* zlib reads plain and gzipped files alike. libarchive's own gzip filter ignores the checksum, and
- * Avro has none, so a damaged download would give wrong numbers in silence. */
-static la_ssize_t read_block(struct archive *archive, void *context, const void **block)
+static la_ssize_t read_block(struct archive *archive, void *context, const void **data)
 {
     (void)archive;
     sl_packet_file *file = context;
-    *block = file->block.data;
-    int code, got = gzread(file->stream, file->block.data, READ_BLOCK_BYTES);
-    gzerror(file->stream, &code);
-    z_off_t offset = gzoffset(file->stream); /* unknown on a pipe */
-    file->consumed = offset >= 0 ? offset : file->consumed + SL_MAX(got, 0);
-    return got > 0 || code == Z_OK ? got : ARCHIVE_FATAL;
+    sl_bytes block;
+    if (sl_byte_stream_next(file->stream, &block, &file->stream_fault) != STARLING_OK)
+        return ARCHIVE_FATAL;
+    *data = block.data;
+    return (la_ssize_t)block.size;
 }
 
-/* Takes over the descriptor. */
-static sl_file_step open_archive(sl_packet_file *file, int descriptor, sl_bytes *packet,
-                                 starling_error *err)
+static sl_file_step open_archive(sl_packet_file *file, sl_bytes *packet, starling_error *err)
 {
-    if (!(file->stream = gzdopen(descriptor, "rb")))
-        close(descriptor);
-    sl_buffer_clear(&file->block);
-    if (!file->stream || !sl_buffer_extend(&file->block, READ_BLOCK_BYTES) ||
-        !(file->archive = archive_read_new())) {
-        file->finished = true;
+    if (!(file->archive = archive_read_new()))
         return no_memory(err);
-    }
-    gzbuffer(file->stream, GZIP_BUFFER_BYTES);
+    sl_byte_stream_start(file->stream, file->descriptor);
     archive_read_support_format_tar(file->archive);
     archive_read_support_format_raw(file->archive);
     /* Without this, whatever follows the first of several joined archives is silently lost. */
@@ -198,15 +194,15 @@ static sl_file_step open_file(sl_packet_file *file, sl_bytes *packet, starling_e
     const sl_walk_entry *entry = file->entry;
     if (sl_walk_fault(entry) && entry->kind != SL_NAMED_OTHER)
         return give_up(file, sl_walk_fault(entry), err);
-    int descriptor = strcmp(entry->path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                   : open(entry->path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0 && entry->kind != SL_NAMED_OTHER)
+    /* Opening a named pipe must not wait for its writer. */
+    file->descriptor = strcmp(entry->path, "-") == 0
+                           ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                           : open(entry->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->descriptor < 0 && entry->kind != SL_NAMED_OTHER)
         return give_up(file, strerror(errno), err);
-    sl_file_step step = descriptor < 0 ? SL_FILE_OTHER : screen(entry, descriptor, err);
+    sl_file_step step = file->descriptor < 0 ? SL_FILE_OTHER : screen(entry, file->descriptor, err);
     if (step == SL_FILE_PACKET)
-        return open_archive(file, descriptor, packet, err);
-    if (descriptor >= 0)
-        close(descriptor);
+        return open_archive(file, packet, err);
     file->finished = true;
     return step;
 }

@@ -2,17 +2,19 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "input/byte_stream.h"
 #include "input/walk.h"
 
-/* All zeros is a closed file. Its memory is kept from file to file. */
+/* Its memory is kept from file to file. Not to be moved while a file is open. */
 typedef struct {
     const sl_walk_entry *entry; /* NULL while closed */
     const char *member;         /* the last packet's name in the archive; NULL outside one */
-    int64_t consumed;           /* bytes of the file read so far */
+    int descriptor;
     bool finished;
-    struct gzFile_s *stream;
+    sl_byte_stream *stream;
+    starling_error stream_fault;
     struct archive *archive;
-    sl_buffer block, packet;
+    sl_buffer packet;
 } sl_packet_file;
 
 typedef enum {
@@ -21,6 +23,9 @@ typedef enum {
     SL_FILE_FAULT,  /* `err` has the cause, without the names; there may be more to read */
     SL_FILE_END
 } sl_file_step;
+
+/* Once `*stop` is true, reading fails with STARLING_CANCELLED. False if memory runs out. */
+bool sl_packet_file_init(sl_packet_file *file, const atomic_bool *stop);
 
 /* `entry` is borrowed until the file is closed. */
 void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry);

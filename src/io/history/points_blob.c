@@ -19,12 +19,16 @@ _Static_assert(SL_ORIGIN_FORCED == 1 && SL_ORIGIN_NON_DETECTION == 4 && SL_POINT
                    SL_POINT_NO_MAGNITUDE == 4,
                "history files hold these numbers");
 
-bool sl_points_pack(const sl_photometry *photometry, sl_buffer *blob)
+bool sl_points_pack(const sl_photometry *photometry, size_t old_size, sl_buffer *blob)
 {
     sl_buffer_clear(blob);
-    stored_point *stored =
-        (stored_point *)sl_buffer_extend(blob, photometry->count * sizeof *stored);
-    for (size_t i = 0; stored && i < photometry->count; i++) {
+    size_t count = photometry->count, used = count * sizeof(stored_point);
+    size_t size = used <= old_size ? old_size : (count + count / 4 + 8) * sizeof(stored_point);
+    stored_point *stored = (stored_point *)sl_buffer_extend(blob, size);
+    if (!stored)
+        return false;
+    memset(stored + count, 0, size - used);
+    for (size_t i = 0; i < count; i++) {
         const sl_point *point = &photometry->points[i];
         stored[i] = (stored_point){.jd = point->jd,
                                    .mag = point->mag,
@@ -34,14 +38,14 @@ bool sl_points_pack(const sl_photometry *photometry, sl_buffer *blob)
                                    .programid = point->programid,
                                    .state = point->state | (point->negative ? NEGATIVE : 0)};
     }
-    return stored != NULL;
+    return true;
 }
 
-starling_status sl_points_unpack(sl_bytes blob, sl_photometry *photometry, starling_error *err)
+starling_status sl_points_unpack(sl_bytes blob, size_t count, sl_photometry *photometry,
+                                 starling_error *err)
 {
-    size_t count = blob.size / sizeof(stored_point);
     photometry->count = 0;
-    if (blob.size % sizeof(stored_point) != 0)
+    if (count > blob.size / sizeof(stored_point))
         return sl_fail(err, STARLING_BAD_INPUT, "its stored points are cut short");
     if (!sl_reserve((void *)&photometry->points, &photometry->capacity, count, sizeof(sl_point)))
         return sl_out_of_memory(err);

@@ -4,6 +4,11 @@
 
 #include "record/alert.h"
 
-/* Each replaces what its second argument held. Packing fails only if memory runs out. */
-bool sl_points_pack(const sl_photometry *photometry, sl_buffer *blob);
-starling_status sl_points_unpack(sl_bytes blob, sl_photometry *photometry, starling_error *err);
+/* Replaces `blob`, which keeps its `old_size` if the points fit and otherwise gets room to grow:
+ * SQLite rewrites a row of unchanged size in place, and writes only the pages that differ.
+ * False if memory runs out. */
+bool sl_points_pack(const sl_photometry *photometry, size_t old_size, sl_buffer *blob);
+
+/* Replaces `photometry` with the blob's first `count` points. */
+starling_status sl_points_unpack(sl_bytes blob, size_t count, sl_photometry *photometry,
+                                 starling_error *err);

@@ -14,15 +14,16 @@ enum { LOCK_PATIENCE_MS = 60000 }; /* other runs hold the lock only while they c
 static const sl_database_kind history_kind = {
     .noun = "history", .application_id = 0x53544c48 /* "STLH" */, .version = 1};
 
-/* Rows are appended and found through the index on object_id, which is small enough to be cached.
- * Either way an alert dirties about one random page, however many objects there are. */
+/* Rows are appended and found through the index on object_id. An alert then
+ * dirties about one random page, however many objects there are. */
 static starling_status create_table(const sl_database *database, starling_error *err)
 {
     char sql[512];
     sqlite3_snprintf(sizeof sql, sql,
                      "BEGIN IMMEDIATE; PRAGMA application_id = %d; PRAGMA user_version = %d;"
                      "CREATE TABLE IF NOT EXISTS objects (id INTEGER PRIMARY KEY,"
-                     " object_id TEXT NOT NULL UNIQUE, points BLOB NOT NULL); COMMIT",
+                     " object_id TEXT NOT NULL UNIQUE, n_points INTEGER NOT NULL,"
+                     " points BLOB NOT NULL); COMMIT",
                      history_kind.application_id, history_kind.version);
     return sl_database_run(database, sql, err);
 }
@@ -50,15 +51,18 @@ starling_status sl_history_store_open(sl_history_store *store, const char *path,
     if (!made)
         SL_TRY(create_table(database, err));
     SL_TRY(use_log(database, err));
+    /* Pages are seldom used twice, and a larger cache costs more to search than it saves. */
     SL_TRY(sl_database_run(database,
-                           "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;"
+                           "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192;"
                            "PRAGMA wal_autocheckpoint = 16384",
                            err));
-    SL_TRY(sl_database_prepare(database, "SELECT id, points FROM objects WHERE object_id = ?",
+    SL_TRY(sl_database_prepare(database,
+                               "SELECT id, points, n_points FROM objects WHERE object_id = ?",
                                &store->select, err));
-    SL_TRY(sl_database_prepare(database, "INSERT INTO objects (points, object_id) VALUES (?, ?)",
+    SL_TRY(sl_database_prepare(database,
+                               "INSERT INTO objects (points, n_points, object_id) VALUES (?, ?, ?)",
                                &store->insert, err));
-    return sl_database_prepare(database, "UPDATE objects SET points = ? WHERE id = ?",
+    return sl_database_prepare(database, "UPDATE objects SET points = ?, n_points = ? WHERE id = ?",
                                &store->update, err);
 }
 
@@ -72,29 +76,36 @@ void sl_history_store_close(sl_history_store *store)
     sl_buffer_free(&store->blob);
 }
 
-/* The points are the row's second column. */
+/* The row's second and third columns are `points` and `n_points`. */
 static starling_status unpack_row(const sl_database *database, sqlite3_stmt *row,
                                   const char *object_id, sl_photometry *photometry,
                                   starling_error *err)
 {
     sl_bytes blob = {.data = sqlite3_column_blob(row, 1)};
     blob.size = (size_t)sqlite3_column_bytes(row, 1);
-    starling_status status = sl_points_unpack(blob, photometry, err);
+    starling_status status =
+        sl_points_unpack(blob, (size_t)sqlite3_column_int64(row, 2), photometry, err);
     return status == STARLING_OK ? status
                                  : sl_wrap(err, status, "%s: %s", database->path, object_id);
 }
 
-/* `*row_id` is 0 for a new object. */
-static starling_status find_row(sl_history_store *store, const char *object_id, int64_t *row_id,
+/* All zeros for a new object. */
+typedef struct {
+    int64_t id;
+    size_t blob_size;
+} stored_row;
+
+static starling_status find_row(sl_history_store *store, const char *object_id, stored_row *row,
                                 sl_photometry *photometry, starling_error *err)
 {
-    *row_id = 0;
+    *row = (stored_row){0};
     photometry->count = 0;
     sqlite3_bind_text(store->select, 1, object_id, -1, SQLITE_STATIC);
     int code = sqlite3_step(store->select);
     starling_status status = STARLING_OK;
     if (code == SQLITE_ROW) {
-        *row_id = sqlite3_column_int64(store->select, 0);
+        *row = (stored_row){sqlite3_column_int64(store->select, 0),
+                            (size_t)sqlite3_column_bytes(store->select, 1)};
         status = unpack_row(&store->database, store->select, object_id, photometry, err);
     } else if (code != SQLITE_DONE) {
         status = sl_database_fault(&store->database, err);
@@ -106,8 +117,8 @@ static starling_status find_row(sl_history_store *store, const char *object_id, 
 starling_status sl_history_store_read(sl_history_store *store, const char *object_id,
                                       sl_photometry *photometry, starling_error *err)
 {
-    int64_t row_id;
-    return find_row(store, object_id, &row_id, photometry, err);
+    stored_row row;
+    return find_row(store, object_id, &row, photometry, err);
 }
 
 starling_status sl_history_extend(sl_photometry *known, const sl_photometry *later,
@@ -128,20 +139,21 @@ starling_status sl_history_extend(sl_photometry *known, const sl_photometry *lat
 starling_status sl_history_store_merge(sl_history_store *store, const char *object_id,
                                        const sl_photometry *photometry, starling_error *err)
 {
-    int64_t row_id;
-    SL_TRY(find_row(store, object_id, &row_id, &store->merged, err));
+    stored_row row;
+    SL_TRY(find_row(store, object_id, &row, &store->merged, err));
     size_t stored = store->merged.count;
     SL_TRY(sl_history_extend(&store->merged, photometry, object_id, err));
     if (store->merged.count == stored)
         return STARLING_OK;
-    if (!sl_points_pack(&store->merged, &store->blob))
+    if (!sl_points_pack(&store->merged, row.blob_size, &store->blob))
         return sl_out_of_memory(err);
-    sqlite3_stmt *write = row_id ? store->update : store->insert;
+    sqlite3_stmt *write = row.id ? store->update : store->insert;
     sqlite3_bind_blob64(write, 1, store->blob.data, store->blob.size, SQLITE_STATIC);
-    if (row_id)
-        sqlite3_bind_int64(write, 2, row_id);
+    sqlite3_bind_int64(write, 2, (int64_t)store->merged.count);
+    if (row.id)
+        sqlite3_bind_int64(write, 3, row.id);
     else
-        sqlite3_bind_text(write, 2, object_id, -1, SQLITE_STATIC);
+        sqlite3_bind_text(write, 3, object_id, -1, SQLITE_STATIC);
     starling_status status =
         sqlite3_step(write) == SQLITE_DONE ? STARLING_OK : sl_database_fault(&store->database, err);
     sqlite3_reset(write);
@@ -190,7 +202,8 @@ starling_status sl_history_each(const char *path, sl_history_visit visit, void *
     starling_status status = sl_database_open_as(&database, &history_kind, path, false, err);
     if (status == STARLING_OK)
         status = sl_database_prepare(
-            &database, "SELECT object_id, points FROM objects ORDER BY object_id", &rows, err);
+            &database, "SELECT object_id, points, n_points FROM objects ORDER BY object_id", &rows,
+            err);
     if (status == STARLING_OK)
         status = visit_rows(&database, rows, &photometry, visit, context, err);
     sl_photometry_free(&photometry);
