@@ -94,7 +94,7 @@ static int enrich(enrich_request *request)
     if (status == STARLING_OK)
         sl_print_summary(&stats, sl_engine_about(run.engine),
                          strcmp(request->output, "-") ? request->output : "standard output");
-    bool cut_short = status == STARLING_OK && sl_stop_requested() && run.source->progress;
+    bool cut_short = status == STARLING_OK && sl_stop_requested() && !request->stream.group;
     if (run.source)
         run.source->close(run.source);
     sl_repeats_free(run.repeats);

@@ -125,6 +125,17 @@ static sl_avro_member make_field(const sl_avro_type *type)
     return field;
 }
 
+static void measure_float_runs(sl_avro_type *record)
+{
+    for (size_t i = record->count; i-- > 0;) {
+        sl_avro_member *field = &record->members[i];
+        const sl_avro_member *next = field + 1; /* all zeros after the last */
+        int following = next->null_byte == field->null_byte ? next->float_run : 0;
+        if (field->optional && field->kind == SL_AVRO_FLOAT)
+            field->float_run = (uint8_t)SL_MIN(following + 1, UINT8_MAX);
+    }
+}
+
 static starling_status parse_fields(scope at, const json_t *fields, sl_avro_type *record,
                                     starling_error *err)
 {
@@ -150,6 +161,7 @@ static starling_status parse_fields(scope at, const json_t *fields, sl_avro_type
             return sl_out_of_memory(err);
     }
     record->weightless = record->count == 0;
+    measure_float_runs(record);
     return STARLING_OK;
 }
 

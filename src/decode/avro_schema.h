@@ -36,6 +36,7 @@ typedef struct {
     uint8_t kind; /* type->kind, kept here to save a load per value */
     bool optional;
     uint8_t null_byte; /* how the null branch is encoded: 0 or 2 */
+    uint8_t float_run; /* optional floats in a row from this field on, with this null_byte */
 } sl_avro_member;
 
 struct sl_avro_type {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { SHORT_BYTES = 66, OPTIONAL_FLOAT_BYTES = 5 };
+
 static const char ends_early[] = "the data ends early";
 static const char bad_branch[] = "a union has no such branch";
 static const sl_avro_type null_type = {.kind = SL_AVRO_NULL, .weightless = true};
@@ -160,7 +162,6 @@ void sl_avro_skip(sl_avro_cursor *cursor, const sl_avro_type *type)
 
 /* Passes over an unwanted number or short string at `at`, which has at least SHORT_BYTES after it.
  * Returns NULL if the value needs the general reader. */
-enum { SHORT_BYTES = 66 };
 static inline const uint8_t *pass_short(const uint8_t *at, uint8_t kind)
 {
     if (kind == SL_AVRO_FLOAT)
@@ -177,14 +178,46 @@ static inline const uint8_t *pass_short(const uint8_t *at, uint8_t kind)
     return NULL;
 }
 
-/* An alert has about 2,400 values, mostly optional, short and unwanted. Those are passed with one
- * bounds test and the position in a register; the rest go to sl_avro_scalar. */
+/* Reads up to `count` optional floats that are known to lie within the data, and stops at a branch
+ * that is neither of the two. Returns how many it read. */
+static inline size_t read_floats(const uint8_t **position, size_t count, uint8_t null_byte,
+                                 const int8_t *slots, sl_avro_value *values)
+{
+    const uint8_t *at = *position;
+    size_t i = 0;
+    for (; i < count; i++) {
+        if (*at == null_byte) {
+            at++;
+            continue;
+        }
+        if (*at != 2 - null_byte)
+            break;
+        if (slots && slots[i] >= 0) {
+            float number;
+            memcpy(&number, at + 1, sizeof number);
+            values[slots[i]] = (sl_avro_value){.form = SL_AVRO_REAL, .number = number};
+        }
+        at += OPTIONAL_FLOAT_BYTES;
+    }
+    *position = at;
+    return i;
+}
+
+/* An alert has about 2,400 values: most are optional floats in long runs, and most of the rest are
+ * null or short and unwanted. Those are read with one bounds test and the position in a register;
+ * the others go to sl_avro_scalar. */
 void sl_avro_record(sl_avro_cursor *cursor, const sl_avro_type *record, const int8_t *slots,
                     sl_avro_value *values)
 {
     const uint8_t *at = cursor->at, *end = cursor->end;
     const sl_avro_member *fields = record->members;
     for (size_t i = 0, count = record->count; i < count; i++) {
+        size_t run = fields[i].float_run;
+        if (run && (size_t)(end - at) >= run * OPTIONAL_FLOAT_BYTES) {
+            i += read_floats(&at, run, fields[i].null_byte, slots ? slots + i : NULL, values);
+            if (i == count)
+                break;
+        }
         const sl_avro_member *field = &fields[i];
         int slot = slots ? slots[i] : -1;
         if (end - at > SHORT_BYTES) {
