@@ -28,7 +28,7 @@
     \
     X(bench) \
     \
-    /* worker, queue, doctor */ \
+    X(worker) X(queue) X(doctor) \
     \
     /* end */
 /* clang-format on */

@@ -86,9 +86,9 @@ sl_point sl_point_from_candidate(const sl_candidate *candidate)
 {
     const double *values = candidate->values;
     double programid = values[SL_CANDIDATE_programid];
-    sl_point point = sl_point_new(values[SL_CANDIDATE_jd], candidate->band,
-                                  fabs(programid) <= UINT8_MAX ? (int64_t)programid : 0,
-                                  SL_ORIGIN_DETECTION);
+    sl_point point =
+        sl_point_new(values[SL_CANDIDATE_jd], candidate->band,
+                     fabs(programid) <= UINT8_MAX ? (int64_t)programid : 0, SL_ORIGIN_DETECTION);
     point.negative = candidate->negative;
     if (sl_candidate_has(candidate, SL_CANDIDATE_magpsf) &&
         sl_candidate_has(candidate, SL_CANDIDATE_sigmapsf))

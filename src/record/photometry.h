@@ -15,7 +15,8 @@ bool sl_band_from_fid(int64_t fid, starling_band *band);
 /* `isdiffpos` is true for "t", "true" and "1" in any case, and false for any other text. */
 bool sl_isdiffpos_is_true(sl_bytes text);
 
-/* A point with no magnitude yet. A programid that is not in 0..255 becomes 0, which is not public. */
+/* A point with no magnitude yet. A programid that is not in 0..255 becomes 0, which is not public.
+ */
 sl_point sl_point_new(double jd, starling_band band, int64_t programid, sl_origin origin);
 
 /* An element of a packet's `prv_candidates`. */

@@ -25,10 +25,7 @@ static float days_in(segment span, const sl_point *point)
     return (float)(point->jd - span.first->jd);
 }
 
-static float weight(const sl_point *point)
-{
-    return 1 / (point->mag_err * point->mag_err);
-}
+static float weight(const sl_point *point) { return 1 / (point->mag_err * point->mag_err); }
 
 static const char *why_no_line(segment span)
 {

@@ -17,10 +17,7 @@ static float value_or(const sl_candidate *candidate, sl_candidate_field field, f
 #define INPUT(name) value_or(candidate, SL_CANDIDATE_##name, INFINITY)
 #define SCORE(name) value_or(candidate, SL_CANDIDATE_##name, 0)
 
-static bool within(float value, float low, float high)
-{
-    return value >= low && value <= high;
-}
+static bool within(float value, float low, float high) { return value >= low && value <= high; }
 
 static const char *why_rock(const sl_candidate *candidate)
 {

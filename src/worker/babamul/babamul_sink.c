@@ -1,0 +1,153 @@
+#include "worker/babamul/babamul_sink.h"
+
+#include "io/avro_writer.h"
+#include "worker/babamul/topics.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    sl_job *job;
+    rd_kafka_resp_err_t outcome;
+} message;
+
+typedef struct {
+    sl_sink sink;
+    sl_babamul_sink_options options;
+    sl_kafka_producer *producer;
+    bool topic_ready[SL_BABAMUL_TOPICS];
+    sl_buffer container; /* the header, then one message's block */
+    size_t header_size;
+    message *unsent;
+    size_t count, capacity;
+} babamul_sink;
+
+static starling_status write_results(sl_sink *sink, const sl_alert *alerts,
+                                     const sl_result *results, size_t count, starling_error *err)
+{
+    (void)results;
+    babamul_sink *self = (babamul_sink *)sink;
+    if (!sl_reserve((void *)&self->unsent, &self->capacity, self->count + count, sizeof(message)))
+        return sl_out_of_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        sl_job *job = alerts[i].receipt;
+        if (job->babamul_record.size > 0)
+            self->unsent[self->count++] = (message){.job = job};
+    }
+    return STARLING_OK;
+}
+
+/* A cluster that refuses the set-up may have the topic anyway, so publishing goes ahead. */
+static starling_status ready_topic(babamul_sink *self, int topic, starling_error *err)
+{
+    if (self->topic_ready[topic])
+        return STARLING_OK;
+    const char *name = sl_babamul_topics[topic];
+    starling_status status =
+        sl_babamul_set_up_topic(self->producer, name, self->options.config, err);
+    if (status == STARLING_UNAVAILABLE)
+        sl_tell(&self->options.outages->listener,
+                "cannot set the partitions and retention of %s: %s", name, err->message);
+    else
+        SL_TRY(status);
+    self->topic_ready[topic] = true;
+    return STARLING_OK;
+}
+
+/* True if the message needs no further attempt. */
+static bool is_done_with(babamul_sink *self, const message *sent)
+{
+    if (sent->outcome == RD_KAFKA_RESP_ERR_NO_ERROR)
+        self->options.counts->published[sent->job->babamul_topic]++;
+    else if (sent->outcome == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+        sl_tell(&self->options.outages->listener,
+                "candid %" PRId64 " is left off Babamul: its %zu bytes are too many for Kafka",
+                sent->job->candid, self->header_size + sent->job->babamul_record.size);
+    else
+        return false;
+    return true;
+}
+
+static starling_status send_all(babamul_sink *self, starling_error *err)
+{
+    bool built = true;
+    for (message *one = self->unsent; one < self->unsent + self->count; one++) {
+        self->container.size = self->header_size;
+        sl_avro_write_block(&self->container, sl_buffer_bytes(&one->job->babamul_record), 1);
+        built &= !self->container.failed;
+        if (built)
+            sl_kafka_send_tracked(self->producer, sl_babamul_topics[one->job->babamul_topic],
+                                  (sl_bytes){0}, sl_buffer_bytes(&self->container), &one->outcome,
+                                  NULL);
+    }
+    sl_kafka_flush(self->producer, NULL); /* each message has its own outcome */
+    return built ? STARLING_OK : sl_out_of_memory(err);
+}
+
+/* Leaves in `unsent` only what was not delivered. */
+static starling_status try_publish(void *context, starling_error *err)
+{
+    babamul_sink *self = context;
+    for (size_t i = 0; i < self->count; i++)
+        SL_TRY(ready_topic(self, self->unsent[i].job->babamul_topic, err));
+
+    /* After a stall, another worker may have these alerts by now. */
+    SL_TRY(sl_claims_confirm(self->options.claims, err));
+    size_t kept = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (!self->unsent[i].job->claim->lost && !self->unsent[i].job->dead_reason[0])
+            self->unsent[kept++] = self->unsent[i];
+    self->count = kept;
+
+    SL_TRY(send_all(self, err));
+    kept = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (!is_done_with(self, &self->unsent[i]))
+            self->unsent[kept++] = self->unsent[i];
+    self->count = kept;
+    if (kept == 0)
+        return STARLING_OK;
+    int topic = self->unsent[0].job->babamul_topic;
+    self->topic_ready[topic] = false; /* it may have been deleted */
+    return sl_fail(err, STARLING_IO_ERROR, "Kafka: %zu not delivered, the first to %s: %s", kept,
+                   sl_babamul_topics[topic], rd_kafka_err2str(self->unsent[0].outcome));
+}
+
+static starling_status flush(sl_sink *sink, starling_error *err)
+{
+    babamul_sink *self = (babamul_sink *)sink;
+    if (self->count == 0)
+        return STARLING_OK;
+    return sl_outages_retry(self->options.outages, SL_OPERATION_PUBLISH, try_publish, self, err);
+}
+
+static starling_status close_sink(sl_sink *sink, starling_error *err)
+{
+    (void)err;
+    babamul_sink *self = (babamul_sink *)sink;
+    sl_kafka_producer_close(self->producer);
+    sl_buffer_free(&self->container);
+    free(self->unsent);
+    free(self);
+    return STARLING_OK;
+}
+
+starling_status sl_babamul_sink_open(const sl_babamul_sink_options *options, sl_sink **sink,
+                                     starling_error *err)
+{
+    babamul_sink *self = malloc(sizeof *self);
+    if (!self)
+        return sl_out_of_memory(err);
+    *self = (babamul_sink){.sink = {write_results, flush, close_sink}, .options = *options};
+    sl_babamul_header(&self->container);
+    self->header_size = self->container.size;
+    starling_status status =
+        self->container.failed
+            ? sl_out_of_memory(err)
+            : sl_babamul_producer_open(options->config, options->outages->listener, &self->producer,
+                                       err);
+    if (status == STARLING_OK)
+        *sink = &self->sink;
+    else
+        close_sink(&self->sink, NULL);
+    return status;
+}

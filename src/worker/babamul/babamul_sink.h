@@ -1,0 +1,22 @@
+/* Publishes each job's Babamul record at the flush, and waits out any outage. */
+#pragma once
+
+#include "pipeline/sink.h"
+#include "worker/babamul/message.h"
+#include "worker/queue/claims.h"
+
+typedef struct {
+    atomic_uint_least64_t published[SL_BABAMUL_TOPICS];
+} sl_babamul_counts;
+
+/* Borrowed until the sink is closed. */
+typedef struct {
+    const sl_babamul_config *config;
+    sl_claims *claims;
+    sl_outages *outages;
+    sl_babamul_counts *counts;
+} sl_babamul_sink_options;
+
+/* Each alert's receipt is an sl_job. Closing drops what has not been flushed. */
+starling_status sl_babamul_sink_open(const sl_babamul_sink_options *options, sl_sink **sink,
+                                     starling_error *err);

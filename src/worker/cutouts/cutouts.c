@@ -1,0 +1,24 @@
+#include "worker/cutouts/cutouts.h"
+
+const char *const sl_cutout_names[SL_STAMP_COUNT] = {"cutoutScience", "cutoutTemplate",
+                                                     "cutoutDifference"};
+
+void sl_cutouts_clear(sl_cutouts *cutouts)
+{
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
+        sl_buffer_clear(&cutouts->stamps[stamp]);
+}
+
+void sl_cutouts_free(sl_cutouts *cutouts)
+{
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
+        sl_buffer_free(&cutouts->stamps[stamp]);
+}
+
+bool sl_cutouts_failed(const sl_cutouts *cutouts)
+{
+    bool failed = false;
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
+        failed |= cutouts->stamps[stamp].failed;
+    return failed;
+}

@@ -1,0 +1,231 @@
+/* Cutouts from S3, behind BOOM's Valkey cache. The cache is never a reason to fail. */
+#include "base/clock.h"
+#include "worker/cutouts/encodings.h"
+#include "worker/cutouts/s3.h"
+#include "worker/valkey.h"
+
+#include <inttypes.h>
+
+#define CACHE_REST_NS (10 * SL_SECOND)
+#define REFUSAL_PAUSE_NS (100 * SL_MS)
+
+/* An object is given up after this many refusals, and only while the bucket serves others. */
+enum { ATTEMPTS = 4 };
+
+typedef struct {
+    sl_cutout_store store;
+    sl_s3_cutouts_options options;
+    sl_s3 *s3;
+    int64_t known_good; /* the last candid that S3 gave */
+    sl_valkey cache;
+    int64_t cache_rests_until_ns; /* 0 while it works */
+    sl_buffer entry;
+} s3_cutouts;
+
+/* The alerts that the cache did not have, and S3 has not yet answered for. */
+typedef struct {
+    s3_cutouts *self;
+    sl_cutouts *cutouts;
+    int64_t *candids;
+    size_t *slots; /* each one's position in `cutouts`; SIZE_MAX once it is answered */
+    size_t count;
+    size_t stored; /* SETEX commands whose replies are due */
+    bool last_attempt, out_of_memory;
+} misses;
+
+static bool cache_is_up(const s3_cutouts *self)
+{
+    return sl_now_ns() >= self->cache_rests_until_ns;
+}
+
+static void rest_cache(s3_cutouts *self, const starling_error *cause)
+{
+    if (self->cache_rests_until_ns == 0)
+        sl_tell(&self->options.listener, "going on without the cutout cache: %s", cause->message);
+    self->cache_rests_until_ns = sl_now_ns() + CACHE_REST_NS;
+}
+
+static void add_key(sl_valkey *cache, int64_t candid)
+{
+    char key[48];
+    snprintf(key, sizeof key, "ztf:cutout:%" PRId64, candid);
+    sl_valkey_text(cache, key);
+}
+
+/* NULL if the cache is down. */
+static redisReply *ask_cache(s3_cutouts *self, const int64_t *candids, size_t count)
+{
+    if (!cache_is_up(self))
+        return NULL;
+    sl_valkey_text(&self->cache, "MGET");
+    for (size_t i = 0; i < count; i++)
+        add_key(&self->cache, candids[i]);
+    redisReply *reply = NULL;
+    starling_error cause;
+    if (sl_valkey_call(&self->cache, REDIS_REPLY_ARRAY, &reply, &cause) == STARLING_OK)
+        self->cache_rests_until_ns = 0;
+    else
+        rest_cache(self, &cause);
+    return reply;
+}
+
+static void read_cache(misses *missed, const int64_t *candids, size_t count)
+{
+    redisReply *reply = ask_cache(missed->self, candids, count);
+    for (size_t i = 0; i < count; i++) {
+        const redisReply *entry = reply && i < reply->elements ? reply->element[i] : NULL;
+        if (entry && entry->type == REDIS_REPLY_STRING &&
+            sl_cutouts_unpack((sl_bytes){(const uint8_t *)entry->str, entry->len},
+                              &missed->cutouts[i]))
+            continue;
+        missed->candids[missed->count] = candids[i];
+        missed->slots[missed->count++] = i;
+    }
+    freeReplyObject(reply);
+}
+
+/* BOOM's filter workers read these next. */
+static void fill_cache(misses *missed, int64_t candid, const sl_cutouts *cutouts)
+{
+    s3_cutouts *self = missed->self;
+    int ttl_seconds = self->options.config->cache_ttl_seconds;
+    if (self->options.read_only || ttl_seconds == 0 || !cache_is_up(self))
+        return;
+    sl_buffer_clear(&self->entry);
+    sl_cutouts_pack(cutouts, &self->entry);
+    if (self->entry.failed)
+        return;
+    sl_valkey_text(&self->cache, "SETEX");
+    add_key(&self->cache, candid);
+    sl_valkey_number(&self->cache, ttl_seconds);
+    sl_valkey_bytes(&self->cache, sl_buffer_bytes(&self->entry));
+    starling_error cause;
+    if (sl_valkey_send(&self->cache, &cause) == STARLING_OK)
+        missed->stored++;
+    else
+        rest_cache(self, &cause);
+}
+
+static void await_cache(misses *missed)
+{
+    s3_cutouts *self = missed->self;
+    for (; missed->stored > 0 && self->cache.context; missed->stored--) {
+        redisReply *reply = NULL;
+        starling_error cause;
+        if (sl_valkey_receive(&self->cache, REDIS_REPLY_STATUS, &reply, &cause) != STARLING_OK)
+            rest_cache(self, &cause);
+        freeReplyObject(reply);
+    }
+    missed->stored = 0;
+}
+
+/* hiredis moves its whole backlog after each partial write, so the backlog is kept short. */
+enum { MAX_UNANSWERED_STORES = 16 };
+
+static void answered(void *context, const sl_s3_answer *answer)
+{
+    misses *missed = context;
+    if (answer->outcome == SL_S3_REFUSED && !missed->last_attempt)
+        return;
+    int64_t candid = missed->candids[answer->index];
+    sl_cutouts *cutouts = &missed->cutouts[missed->slots[answer->index]];
+    missed->slots[answer->index] = SIZE_MAX;
+    if (answer->outcome == SL_S3_NO_SUCH_KEY)
+        return;
+
+    const char *cause = answer->cause;
+    starling_error damage;
+    if (answer->outcome == SL_S3_FOUND) {
+        missed->self->known_good = candid;
+        starling_status status = sl_cutouts_from_json(answer->body, candid, cutouts, &damage);
+        if (status == STARLING_OK) {
+            fill_cache(missed, candid, cutouts);
+            if (missed->stored >= MAX_UNANSWERED_STORES)
+                await_cache(missed);
+            return;
+        }
+        missed->out_of_memory |= status == STARLING_NO_MEMORY;
+        cause = damage.message;
+    }
+    sl_tell(&missed->self->options.listener, "candid %" PRId64 ": cannot use its S3 object: %s",
+            candid, cause);
+}
+
+static void drop_answered(misses *missed)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < missed->count; i++) {
+        if (missed->slots[i] == SIZE_MAX)
+            continue;
+        missed->candids[kept] = missed->candids[i];
+        missed->slots[kept++] = missed->slots[i];
+    }
+    missed->count = kept;
+}
+
+static starling_status read_s3(misses *missed, starling_error *err)
+{
+    s3_cutouts *self = missed->self;
+    for (int attempt = 1; missed->count > 0; attempt++) {
+        missed->last_attempt = attempt == ATTEMPTS;
+        SL_TRY(sl_s3_get(self->s3, missed->candids, missed->count, answered, missed, err));
+        drop_answered(missed);
+        if (missed->out_of_memory)
+            return sl_out_of_memory(err);
+        if (missed->count > 0 || missed->last_attempt)
+            SL_TRY(sl_s3_probe(self->s3, self->known_good, err));
+        if (missed->count > 0)
+            sl_sleep_ns(attempt * REFUSAL_PAUSE_NS);
+    }
+    return STARLING_OK;
+}
+
+static starling_status fetch(sl_cutout_store *store, const int64_t *candids, size_t count,
+                             sl_cutouts *cutouts, starling_error *err)
+{
+    if (count == 0)
+        return STARLING_OK;
+    misses missed = {
+        .self = (s3_cutouts *)store,
+        .cutouts = cutouts,
+        .candids = calloc(count, sizeof *missed.candids),
+        .slots = calloc(count, sizeof *missed.slots),
+    };
+    starling_status status;
+    if (missed.candids && missed.slots) {
+        read_cache(&missed, candids, count);
+        status = read_s3(&missed, err);
+        await_cache(&missed);
+    } else {
+        status = sl_out_of_memory(err);
+    }
+    free(missed.candids);
+    free(missed.slots);
+    return status;
+}
+
+static void close_store(sl_cutout_store *store)
+{
+    s3_cutouts *self = (s3_cutouts *)store;
+    sl_s3_free(self->s3);
+    sl_valkey_close(&self->cache);
+    sl_buffer_free(&self->entry);
+    free(self);
+}
+
+sl_cutout_store *sl_s3_cutouts_new(sl_s3_cutouts_options options)
+{
+    s3_cutouts *self = malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (s3_cutouts){
+        .store = {fetch, close_store},
+        .options = options,
+        .s3 = sl_s3_new(options.config),
+        .cache.address = &options.config->cache,
+    };
+    if (self->s3)
+        return &self->store;
+    free(self);
+    return NULL;
+}

@@ -1,0 +1,15 @@
+/* The worker's metrics in Prometheus's text format: BOOM's, under its names, then starling's. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "worker/babamul/babamul_sink.h"
+
+typedef struct {
+    sl_claims *claims;
+    sl_outages *outages;
+    const sl_engine_info *engine;
+    const sl_pipeline_stats *pipeline;
+    const sl_babamul_counts *babamul; /* NULL if it does not publish */
+} sl_metric_sources;
+
+void sl_metrics_write(const sl_metric_sources *from, sl_buffer *text);

@@ -1,0 +1,59 @@
+/* A MongoDB database. Any number of threads may share one. */
+#pragma once
+
+#include "worker/config/config.h"
+
+#include <bson/bson.h>
+
+#define SL_ALERTS_COLLECTION "ZTF_alerts"
+#define SL_OBJECTS_COLLECTION "ZTF_alerts_aux"
+#define SL_CUTOUTS_COLLECTION "ZTF_alerts_cutouts"
+#define SL_LSST_COLLECTION "LSST_alerts_aux"
+
+typedef struct sl_mongo sl_mongo;
+
+/* Borrows `config`, connects, and tries a read of `collection`. STARLING_IO_ERROR means that the
+ * server may yet come up; STARLING_BAD_INPUT that the settings or credentials are wrong. */
+starling_status sl_mongo_open(const sl_mongo_config *config, const char *collection,
+                              sl_mongo **mongo, starling_error *err);
+void sl_mongo_close(sl_mongo *mongo); /* accepts NULL */
+
+typedef struct {
+    const char *collection;
+    const bson_t *filter, *options;
+    /* Borrows the document; returns false if memory runs out. */
+    bool (*each)(void *context, const bson_t *document);
+    void *context;
+} sl_mongo_query;
+
+starling_status sl_mongo_find(sl_mongo *mongo, const sl_mongo_query *query, starling_error *err);
+
+/* Builds the filter {_id: {$in: [...]}}. Not to be moved once begun. */
+typedef struct {
+    bson_t filter, condition, ids;
+    uint32_t count;
+} sl_id_filter;
+
+void sl_id_filter_begin(sl_id_filter *ids);
+void sl_id_filter_number(sl_id_filter *ids, int64_t id);
+void sl_id_filter_text(sl_id_filter *ids, const char *id);
+
+/* Runs `query` with the ids for its filter, and frees them. `projection` may be NULL. */
+starling_status sl_mongo_find_ids(sl_mongo *mongo, sl_id_filter *ids, const bson_t *projection,
+                                  sl_mongo_query query, starling_error *err);
+
+typedef struct {
+    size_t count;
+    /* Appends to the members of `$set`, and returns the candid; false if memory runs out. */
+    bool (*describe)(void *context, size_t index, int64_t *candid, bson_t *set);
+    /* The server will never accept this one update. */
+    void (*refused)(void *context, size_t index, const char *cause);
+    void *context;
+} sl_mongo_updates;
+
+/* One unordered bulk write to the alerts, acknowledged once it is in the journal. */
+starling_status sl_mongo_update_alerts(sl_mongo *mongo, const sl_mongo_updates *updates,
+                                       starling_error *err);
+
+/* Tries an update that matches no document. */
+starling_status sl_mongo_check_writable(sl_mongo *mongo, starling_error *err);

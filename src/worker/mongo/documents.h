@@ -1,0 +1,26 @@
+/* The documents behind a set of alerts, read with one projected find for each collection. */
+#pragma once
+
+#include "worker/mongo/client.h"
+#include "worker/mongo/members.h"
+
+/* Each is absent if it is not stored, and borrowed until the next load. */
+typedef struct {
+    sl_member alert, object, lsst_object;
+} sl_alert_documents;
+
+typedef enum {
+    SL_LOAD_TO_ENRICH,
+    SL_LOAD_TO_PUBLISH, /* also what only Babamul carries */
+    SL_LOAD_TO_COMPARE  /* also the stored results */
+} sl_load_purpose;
+
+/* For one thread at a time. */
+typedef struct sl_documents sl_documents;
+
+sl_documents *sl_documents_new(sl_mongo *mongo, sl_load_purpose purpose); /* NULL: no memory */
+void sl_documents_free(sl_documents *documents);
+
+starling_status sl_documents_load(sl_documents *documents, const int64_t *candids, size_t count,
+                                  starling_error *err);
+sl_alert_documents sl_documents_get(const sl_documents *documents, int64_t candid);

@@ -1,0 +1,67 @@
+/* The worker's keys in Valkey, and the atomic steps between them.
+ *
+ *     QUEUE --claim--> QUEUE:in_flight:ID --settle--> the filter queue, QUEUE:dead, or QUEUE again
+ *
+ * Each claim has a list of its own, with a deadline in the sorted set QUEUE:leases. Settling and
+ * reclaiming both delete the lease, so only one of them happens, and only once. That makes every
+ * step safe to repeat when its reply is lost. Deadlines follow Valkey's clock alone. */
+#pragma once
+
+#include "worker/valkey.h"
+
+#define SL_LIVE_QUEUE "ZTF_alerts_enrichment_queue"
+#define SL_FILTER_QUEUE "ZTF_alerts_filter_queue"
+
+enum { SL_MAX_QUEUE_NAME = 200, SL_KEY_SIZE = 384 };
+
+/* For one thread at a time. */
+typedef struct {
+    sl_valkey valkey;
+    char queue[SL_KEY_SIZE], leases[SL_KEY_SIZE], dead[SL_KEY_SIZE];
+    bool is_live; /* any other queue yields to the live one and forwards nothing */
+    int64_t lease_ms;
+} sl_lists;
+
+/* Borrows `config`, and does not connect yet. */
+starling_status sl_lists_init(sl_lists *lists, const sl_config *config, const char *queue,
+                              starling_error *err);
+void sl_lists_close(sl_lists *lists);
+
+/* Moves up to `limit` elements into `list`, and returns them as strings for the caller to free. */
+starling_status sl_lists_claim(sl_lists *lists, const char *list, int limit, redisReply **elements,
+                               starling_error *err);
+
+/* Lines of text, each ended by a newline, for each place that a claim's elements go to. */
+typedef struct {
+    sl_buffer forwarded, dead, returned;
+} sl_settlement;
+
+/* `*held` is false, and nothing is pushed, if the list was reclaimed or is settled already. */
+starling_status sl_lists_settle(sl_lists *lists, const char *list, const sl_settlement *settlement,
+                                bool *held, starling_error *err);
+
+/* Extends the leases of `own` (lines of list names) if asked, then returns every overdue list to
+ * the queue. `reply` is [elements returned, names in `own` that have no lease...], for the caller
+ * to free. */
+starling_status sl_lists_renew(sl_lists *lists, const char *own, bool extend, redisReply **reply,
+                               starling_error *err);
+
+typedef struct {
+    int64_t queued, in_flight, claims, dead, filter_queue;
+} sl_depths;
+
+starling_status sl_lists_depths(sl_lists *lists, sl_depths *depths, starling_error *err);
+
+/* [name, length, milliseconds of lease left] for each in-flight list, for the caller to free. */
+starling_status sl_lists_in_flight(sl_lists *lists, redisReply **reply, starling_error *err);
+
+/* Appends one line: a JSON object with `format`, `candid` (the element as text), `reason` and
+ * `time` (Unix seconds). */
+void sl_dead_letter(sl_buffer *lines, const char *element, const char *reason);
+
+/* The newest dead letters as strings, for the caller to free. */
+starling_status sl_lists_dead_letters(sl_lists *lists, int limit, redisReply **reply,
+                                      starling_error *err);
+
+/* Queues the dead letters again. One that this version cannot read stays. */
+starling_status sl_lists_replay(sl_lists *lists, int64_t *replayed, starling_error *err);

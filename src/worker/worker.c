@@ -1,0 +1,177 @@
+#include "worker/worker.h"
+
+#include "worker/metrics/http.h"
+#include "worker/metrics/metrics.h"
+#include "worker/mongo/mongo_sink.h"
+#include "worker/queue/queue_source.h"
+
+#define TICK_NS (50 * SL_MS)
+
+enum {
+    MOST_DEFAULT_READERS = 6,
+    SMALLEST_CLAIM = 64 /* fewer alerts are not worth their round trips */
+};
+
+typedef struct {
+    const sl_worker_options *options;
+    bool publishes;
+    sl_outages outages;
+    sl_http_server http;
+    sl_claims *claims;
+    sl_databases databases;
+    sl_source *source;
+    sl_sink *sinks[2]; /* MongoDB's, then Babamul's */
+    sl_babamul_counts babamul;
+    sl_pipeline *pipeline; /* NULL until the databases have answered */
+} worker;
+
+static int write_page(void *context, const char *path, sl_buffer *body)
+{
+    worker *self = context;
+    if (strcmp(path, "/health") == 0) {
+        if (sl_outages_describe(&self->outages, body))
+            return 503;
+        sl_buffer_text(body, "ok\n");
+        return 200;
+    }
+    if (strcmp(path, "/metrics") != 0) {
+        sl_buffer_text(body, "the routes are /metrics and /health\n");
+        return 404;
+    }
+    sl_pipeline_stats stats = {0};
+    if (self->pipeline)
+        sl_pipeline_measure(self->pipeline, &stats);
+    sl_metrics_write(&(sl_metric_sources){self->claims, &self->outages,
+                                          sl_engine_about(self->options->engine), &stats,
+                                          self->publishes ? &self->babamul : NULL},
+                     body);
+    return 200;
+}
+
+/* A second worker on one machine finds the default port taken, which should not stop it. */
+static starling_status open_metrics(worker *self, starling_error *err)
+{
+    const sl_worker_options *options = self->options;
+    if (strcmp(options->metrics, "off") == 0)
+        return STARLING_OK;
+    bool chosen = options->metrics[0] != '\0';
+    starling_status status =
+        sl_http_listen(&self->http, chosen ? options->metrics : SL_DEFAULT_METRICS_ADDRESS, err);
+    if (status == STARLING_OK)
+        sl_tell(&options->listener, "metrics: http://%s/metrics", self->http.address);
+    else if (chosen)
+        return sl_wrap(err, status, "metrics");
+    else
+        sl_tell(&options->listener, "no metrics: %s; --metrics picks another port", err->message);
+    return STARLING_OK;
+}
+
+/* The main thread's one job while it waits: answer requests, and pass on a stop. */
+static void tick(worker *self)
+{
+    sl_http_serve(&self->http, TICK_NS, write_page, self);
+    if (self->outages.stopping || !self->options->stop_requested())
+        return;
+    sl_tell(&self->options->listener, "stopping: finishing what has been read");
+    if (self->pipeline)
+        sl_pipeline_stop(self->pipeline);
+    self->outages.stopping = true;
+}
+
+static starling_status await_databases(worker *self, starling_error *err)
+{
+    starling_status status;
+    while ((status = sl_databases_open(&self->databases, err)) == STARLING_IO_ERROR) {
+        int64_t retry_ns = sl_now_ns() + sl_outages_failed(&self->outages, SL_OPERATION_READ, err);
+        while (sl_now_ns() < retry_ns && !self->outages.stopping)
+            tick(self);
+        if (self->outages.stopping)
+            return sl_wrap(err, STARLING_CANCELLED, "stopped during an outage");
+    }
+    sl_outages_succeeded(&self->outages, SL_OPERATION_READ);
+    return status;
+}
+
+/* The readers together hold about one batch, and claim more only as the pacer lets batches start.
+ * So a slow worker holds little. */
+static starling_status open_source(worker *self, starling_error *err)
+{
+    const sl_worker_options *options = self->options;
+    const sl_engine_info *engine = sl_engine_about(options->engine);
+    int readers = options->config->readers;
+    if (readers == 0)
+        readers = SL_MAX(1, SL_MIN(engine->threads / 2, MOST_DEFAULT_READERS));
+    sl_queue_source_options source = {
+        .claims = self->claims,
+        .databases = &self->databases,
+        .outages = &self->outages,
+        .readers = readers,
+        .claim_size =
+            SL_MIN(SL_MAX(engine->batch_size / readers, SMALLEST_CLAIM), options->batch_size),
+        .publishes = self->publishes,
+        .until_empty = options->until_empty,
+    };
+    return sl_queue_source_open(&source, &self->source, err);
+}
+
+static starling_status start(worker *self, starling_error *err)
+{
+    const sl_worker_options *options = self->options;
+    SL_TRY(open_metrics(self, err));
+    SL_TRY(sl_claims_open(options->config, options->queue, &self->outages, &self->claims, err));
+    SL_TRY(await_databases(self, err));
+    SL_TRY(open_source(self, err));
+    SL_TRY(sl_mongo_sink_open(self->databases.database, sl_engine_about(options->engine),
+                              &self->outages, &self->sinks[0], err));
+    if (self->publishes)
+        SL_TRY(
+            sl_babamul_sink_open(&(sl_babamul_sink_options){&options->config->babamul, self->claims,
+                                                            &self->outages, &self->babamul},
+                                 &self->sinks[1], err));
+    sl_tell(&options->listener, "worker %s takes alerts from %s; cutouts from %s; Babamul %s",
+            sl_claims_worker_id(self->claims), options->queue,
+            options->config->cutouts_in_s3 ? "S3" : "MongoDB", self->publishes ? "on" : "off");
+    sl_pipeline_options pipeline = {.engine = options->engine,
+                                    .source = self->source,
+                                    .sinks = self->sinks,
+                                    .sink_count = self->publishes ? 2 : 1};
+    return sl_pipeline_start(&pipeline, &self->pipeline, err);
+}
+
+starling_status sl_worker_run(const sl_worker_options *options, sl_worker_summary *summary,
+                              starling_error *err)
+{
+    worker self = {
+        .options = options,
+        .publishes = options->config->babamul.enabled && strcmp(options->queue, SL_LIVE_QUEUE) == 0,
+        .http.socket = -1,
+        .databases.config = options->config,
+    };
+    *summary = (sl_worker_summary){0};
+    sl_outages_init(&self.outages, options->listener);
+    starling_error cause;
+    starling_status status = start(&self, &cause);
+    if (status == STARLING_OK) {
+        while (!sl_pipeline_wait(self.pipeline, 0))
+            tick(&self);
+        self.outages.stopping = true; /* after a device fault, a reader may still be retrying */
+        status = sl_pipeline_finish(self.pipeline, &summary->pipeline, &cause);
+    }
+
+    for (size_t i = 0; i < SL_COUNT(self.sinks); i++)
+        if (self.sinks[i])
+            self.sinks[i]->close(self.sinks[i], NULL);
+    if (self.source)
+        self.source->close(self.source);
+    if (self.claims)
+        summary->claims = sl_claims_close(self.claims);
+    sl_databases_close(&self.databases);
+    sl_http_close(&self.http);
+    sl_outages_destroy(&self.outages);
+
+    if (status == STARLING_CANCELLED)
+        sl_tell(&options->listener, "%s; unfinished alerts go back to the queue", cause.message);
+    else if (status != STARLING_OK)
+        return sl_fail(err, status, "%s", cause.message);
+    return STARLING_OK;
+}

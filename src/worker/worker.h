@@ -1,0 +1,28 @@
+/* BOOM's enrichment worker: queue -> MongoDB and cutouts -> pipeline -> MongoDB -> Babamul ->
+ * filter queue. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "worker/queue/claims.h"
+
+#define SL_DEFAULT_METRICS_ADDRESS "127.0.0.1:9464"
+
+typedef struct {
+    const sl_config *config;
+    sl_engine *engine;
+    const char *queue;   /* any but SL_LIVE_QUEUE is a backfill, which writes MongoDB only */
+    const char *metrics; /* as the setting of that name */
+    int batch_size;      /* the most alerts in one claim */
+    bool until_empty;
+    bool (*stop_requested)(void);
+    sl_listener listener;
+} sl_worker_options;
+
+typedef struct {
+    sl_pipeline_stats pipeline;
+    sl_claim_counts claims;
+} sl_worker_summary;
+
+/* Runs until it is stopped or, if so asked, drained. No outage of a server ends it. */
+starling_status sl_worker_run(const sl_worker_options *options, sl_worker_summary *summary,
+                              starling_error *err);
