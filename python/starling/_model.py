@@ -72,7 +72,8 @@ def plot_fit(
     for band, (colour, marker) in _STYLES.items():
         ax.plot(days, model_flux(row, reference + days, band), color=colour, label=band)
         if points is not None:
-            own = points[points["band"] == band]
+            shown = (points["jd"] - reference).between(*_PLOTTED_DAYS)
+            own = points[shown & (points["band"] == band)]
             values = (own["jd"] - reference, own["flux"], own["flux_err"])
             ax.errorbar(*values, fmt=marker, color=colour, markersize=4)
     ax.set(xlabel=f"Days from JD {reference:.2f}", ylabel="Flux (µJy)", xlim=_PLOTTED_DAYS)
