@@ -96,7 +96,7 @@ def copy_licences(packages: list[dict[str, Any]], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     lines = [
         "This distribution carries parts of these conda-forge packages. Each one's recipe, which",
-        "names its source, is in conda-forge's feedstock for it. Their licence texts are beside this.",
+        "names its source, is in its conda-forge feedstock. Their licence texts are beside this.",
         "",
     ]
     for package in packages:

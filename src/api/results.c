@@ -146,7 +146,7 @@ void starling_results_free(starling_results *results)
     for (column *at = results->columns; at < results->columns + results->count; at++) {
         size_t texts = at->view.type == STARLING_TYPE_TEXT ? at->values.size / sizeof(char *) : 0;
         for (size_t i = 0; i < texts; i++)
-            free(((char **)(void *)at->values.data)[i]);
+            free(((char **)at->values.data)[i]);
         sl_buffer_free(&at->nulls);
         sl_buffer_free(&at->values);
     }

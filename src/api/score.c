@@ -8,9 +8,9 @@
 #include "decode/stamp.h"
 #include "science/features.h"
 
-static_assert((int)STARLING_STAMP_SIDE == SL_STAMP_SIDE &&
-                  (int)STARLING_FEATURE_COUNT == SL_FEATURE_COUNT &&
-                  (int)STARLING_FEATURES_BTSBOT == SL_FEATURES_BTSBOT,
+static_assert(STARLING_STAMP_SIDE - SL_STAMP_SIDE == 0 &&
+                  STARLING_FEATURE_COUNT - SL_FEATURE_COUNT == 0 &&
+                  STARLING_FEATURES_BTSBOT - SL_FEATURES_BTSBOT == 0,
               "the public constants are the engine's");
 
 enum { STAMP_PIXELS = SL_STAMP_SIDE * SL_STAMP_SIDE };

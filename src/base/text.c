@@ -74,6 +74,14 @@ void sl_buffer_number(sl_buffer *buffer, double value)
     sl_buffer_append(buffer, first, (size_t)(end - first));
 }
 
+void sl_buffer_json_number(sl_buffer *buffer, double value)
+{
+    if (isfinite(value))
+        sl_buffer_number(buffer, value);
+    else
+        sl_buffer_text(buffer, "null");
+}
+
 /* Bytes in the UTF-8 character at `text` (RFC 3629), or 0 if there is none. */
 static size_t character_size(const char *text, size_t left)
 {

@@ -8,6 +8,9 @@ void sl_buffer_integer(sl_buffer *buffer, int64_t value);
 /* A finite number, with a point or an exponent, in digits that read back as the same double. */
 void sl_buffer_number(sl_buffer *buffer, double value);
 
+/* The same, or null if it is not finite. */
+void sl_buffer_json_number(sl_buffer *buffer, double value);
+
 /* Valid UTF-8 of the same length: each byte that is part of no character becomes "?". */
 void sl_buffer_utf8(sl_buffer *buffer, const char *text, size_t size);
 

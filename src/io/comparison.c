@@ -120,10 +120,7 @@ void sl_comparison_text(sl_comparison *comparison, size_t listed, sl_buffer *tex
 static void json_number(sl_buffer *text, const char *key, double value)
 {
     sl_buffer_printf(text, ",\"%s\":", key);
-    if (isfinite(value))
-        sl_buffer_number(text, value);
-    else
-        sl_buffer_text(text, "null");
+    sl_buffer_json_number(text, value);
 }
 
 static void json_score(sl_buffer *text, sl_field_differences *field)

@@ -30,8 +30,8 @@ static void json_lines(sl_buffer *line, const char *text)
     while (*text) {
         size_t length = strcspn(text, "\n");
         sl_buffer_json_string(line, text, length);
-        text += length;
-        if (*text && *++text)
+        text += length + (text[length] != '\0');
+        if (*text)
             sl_buffer_text(line, ",");
     }
     sl_buffer_text(line, "]");

@@ -59,8 +59,8 @@ void sl_column_text(sl_buffer *cell, const sl_field *field, const char *text)
     while (*text) {
         size_t length = strcspn(text, field->type == SL_FIELD_REASONS ? "\n" : "");
         sl_buffer_utf8(cell, text, length);
-        text += length;
-        if (*text && *++text)
+        text += length + (text[length] != '\0');
+        if (*text)
             sl_buffer_text(cell, "; ");
     }
 }

@@ -29,10 +29,7 @@ static void write_text(sl_buffer *out, const char *key, const char *text)
 static void write_number(sl_buffer *out, const char *key, double value)
 {
     sl_buffer_printf(out, "\"%s\":", key);
-    if (isfinite(value))
-        sl_buffer_number(out, value);
-    else
-        sl_buffer_text(out, "null");
+    sl_buffer_json_number(out, value);
     sl_buffer_text(out, ",");
 }
 

@@ -61,13 +61,13 @@ def test_bad_input_costs_only_itself(engine, packets):
 def test_exceptions_carry_the_cause(engine, packets, tmp_path):
     with pytest.raises(starling.InputError, match="not an Avro container"):
         engine.enrich(b"junk")
-    with pytest.raises(OSError, match="absent.avro: No such file"):
+    with pytest.raises(OSError, match=r"absent\.avro: No such file"):
         engine.enrich(tmp_path / "absent.avro")
     with pytest.raises(TypeError, match="all paths"):
         engine.enrich([packets[0], "night.tar"])
     with pytest.raises(starling.StarlingError, match=str(tmp_path)):
         starling.enrich(packets, models=tmp_path, device="cpu")
-    with pytest.raises(starling.UnavailableError, match="(?i)cuda|gpu"):
+    with pytest.raises(starling.UnavailableError, match=r"(?i)cuda|gpu"):
         starling.Engine(device="cuda:15", classify=False)
     for wrong in ({"objective": "best"}, {"threads": -1}, {"threads": 2**32}, {"device": "tpu"}):
         with pytest.raises(starling.ArgumentError):
