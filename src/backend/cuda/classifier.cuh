@@ -35,3 +35,16 @@ typedef struct {
 extern const sl_classifier_kernels sl_acai_kernels, sl_btsbot1_kernels, sl_convnext_kernels;
 
 const sl_classifier_kernels *sl_classifier_kernels_for(sl_architecture architecture);
+
+/* For `covers`: whether four convolutions have these numbers of outputs. */
+static inline bool sl_widths_are(const sl_conv convs[4], const int widths[4], starling_error *why)
+{
+    for (int i = 0; i < 4; i++)
+        if (convs[i].outputs != widths[i]) {
+            sl_error_set(why, STARLING_UNAVAILABLE,
+                         "its layer %d has %d channels, and the kernels are built for %d", i + 1,
+                         convs[i].outputs, widths[i]);
+            return false;
+        }
+    return true;
+}

@@ -145,38 +145,10 @@ static starling_status open_worker(cuda_backend *self, const sl_cuda_layout *lay
     if (!worker->host_scores)
         return sl_out_of_memory(err);
     SL_CUDA_TRY(cudaMemsetAsync(worker->scores, 0, score_bytes, worker->stream));
-    for (int model = 0; model < SL_MAX_MODELS; model++) {
-        const sl_network *network = sl_planned_network(plan, model);
-        if (!network)
-            continue;
-        sl_classifier_launch *work = &worker->launches[network->architecture];
-        int at = work->model_count++;
-        work->networks[at] = network;
-        work->weights[at] = self->memory + layout->weights[model];
-        work->features[at] =
-            worker->features + (size_t)plan->models->models[model].feature_set * SL_FEATURE_COUNT;
-        work->scores[at] = worker->scores + model;
-        work->images = worker->images;
-        work->scratch = share + layout->scratch;
-    }
+    for (int i = 0; i < SL_CLASSIFIER_ARCHITECTURES; i++)
+        worker->launches[i] =
+            sl_cuda_describe_launch(plan, layout, self->memory, share, (sl_architecture)i);
     return STARLING_OK;
-}
-
-static cudaError_t pack_and_upload(const cuda_backend *self, const sl_cuda_layout *layout,
-                                   char *staging)
-{
-    for (int model = 0; model < SL_MAX_MODELS; model++) {
-        const sl_network *network = sl_planned_network(&self->plan, model);
-        if (!network)
-            continue;
-        const sl_classifier_kernels *kernels = sl_classifier_kernels_for(network->architecture);
-        SL_CUDA_PASS(kernels->configure());
-        kernels->pack(network, staging + layout->weights[model]);
-    }
-    cudaStream_t stream = self->workers[0].stream;
-    SL_CUDA_PASS(cudaMemcpyAsync(self->memory, staging, layout->weight_bytes,
-                                 cudaMemcpyHostToDevice, stream));
-    return cudaStreamSynchronize(stream);
 }
 
 static starling_status start(cuda_backend *self, starling_error *err)
@@ -194,14 +166,7 @@ static starling_status start(cuda_backend *self, starling_error *err)
         SL_TRY(open_worker(self, &layout, i, err));
     if (!self->plan.model_mask)
         return STARLING_OK;
-
-    char *staging = (char *)calloc(1, layout.weight_bytes);
-    if (!staging)
-        return sl_out_of_memory(err);
-    code = pack_and_upload(self, &layout, staging);
-    free(staging);
-    SL_CUDA_TRY(code);
-    return STARLING_OK;
+    return sl_cuda_load_weights(&self->plan, &layout, self->memory, self->workers[0].stream, err);
 }
 
 starling_status sl_cuda_open(const sl_backend_plan *plan, sl_backend **backend, starling_error *err)

@@ -1,7 +1,8 @@
-/* Which kernels run a model, and the device memory that a plan needs. None of it needs a device. */
+/* Which kernels run a model, the device memory that a plan needs, and what goes where in it. */
 #include "backend/cuda/layout.cuh"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "backend/cuda/villar.cuh"
 
@@ -91,4 +92,53 @@ starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_cuda_
                    "margin of %zu MiB; %s",
                    plan->device, device->name, device->free_bytes / MIB, plan->batch_size,
                    needed / MIB, plan->memory_margin / MIB, advice);
+}
+
+static cudaError_t pack_and_upload(const sl_backend_plan *plan, const sl_cuda_layout *layout,
+                                   char *staging, char *memory, cudaStream_t stream)
+{
+    for (int model = 0; model < SL_MAX_MODELS; model++) {
+        const sl_network *network = sl_planned_network(plan, model);
+        if (!network)
+            continue;
+        const sl_classifier_kernels *kernels = sl_classifier_kernels_for(network->architecture);
+        SL_CUDA_PASS(kernels->configure());
+        kernels->pack(network, staging + layout->weights[model]);
+    }
+    SL_CUDA_PASS(
+        cudaMemcpyAsync(memory, staging, layout->weight_bytes, cudaMemcpyHostToDevice, stream));
+    return cudaStreamSynchronize(stream);
+}
+
+starling_status sl_cuda_load_weights(const sl_backend_plan *plan, const sl_cuda_layout *layout,
+                                     char *memory, cudaStream_t stream, starling_error *err)
+{
+    char *staging = (char *)calloc(1, layout->weight_bytes);
+    if (!staging)
+        return sl_out_of_memory(err);
+    cudaError_t code = pack_and_upload(plan, layout, staging, memory, stream);
+    free(staging);
+    SL_CUDA_TRY(code);
+    return STARLING_OK;
+}
+
+sl_classifier_launch sl_cuda_describe_launch(const sl_backend_plan *plan,
+                                             const sl_cuda_layout *layout, const char *memory,
+                                             char *share, sl_architecture architecture)
+{
+    sl_classifier_launch work = {};
+    work.images = (const float *)(share + layout->images);
+    work.scratch = share + layout->scratch;
+    for (int model = 0; model < SL_MAX_MODELS; model++) {
+        const sl_network *network = sl_planned_network(plan, model);
+        if (!network || network->architecture != architecture)
+            continue;
+        int at = work.model_count++;
+        work.networks[at] = network;
+        work.weights[at] = memory + layout->weights[model];
+        work.features[at] = (const float *)(share + layout->features) +
+                            (size_t)plan->models->models[model].feature_set * SL_FEATURE_COUNT;
+        work.scores[at] = (float *)(share + layout->scores) + model;
+    }
+    return work;
 }

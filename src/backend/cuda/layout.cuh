@@ -20,6 +20,15 @@ sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan);
 starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_cuda_device *device,
                                      starling_error *err);
 
+/* Readies the plan's kernels on the current device, and puts their weights in `memory`. */
+starling_status sl_cuda_load_weights(const sl_backend_plan *plan, const sl_cuda_layout *layout,
+                                     char *memory, cudaStream_t stream, starling_error *err);
+
+/* The plan's models of one architecture, for the worker that has `share`. Leaves `count` at 0. */
+sl_classifier_launch sl_cuda_describe_launch(const sl_backend_plan *plan,
+                                             const sl_cuda_layout *layout, const char *memory,
+                                             char *share, sl_architecture architecture);
+
 /* NULL unless the plan runs that model. */
 static inline const sl_network *sl_planned_network(const sl_backend_plan *plan, int model)
 {

@@ -9,6 +9,9 @@
 
 static const unsigned SL_WHOLE_WARP = 0xffffffffu;
 
+/* Rounds a weight to float16, on the host. */
+static inline uint32_t sl_half_bits(float value) { return __half_raw(__float2half_rn(value)).x; }
+
 SL_DEVICE uint32_t sl_shared_address(const void *pointer)
 {
     return (uint32_t)__cvta_generic_to_shared(pointer);
@@ -48,6 +51,13 @@ SL_DEVICE void sl_mma(float (&sum)[4], const uint32_t (&a)[4], uint32_t b0, uint
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
+/* Reads a lane's `a` from weights that were packed in that order. */
+SL_DEVICE void sl_load_operand(uint32_t (&a)[4], const uint4 *global)
+{
+    uint4 four = __ldg(global);
+    a[0] = four.x, a[1] = four.y, a[2] = four.z, a[3] = four.w;
+}
+
 /* Reads four 8 x 8 matrices. Each lane gives the address of row lane % 8 of matrix lane / 8, and
  * receives row group of each, from column 2 * member. */
 SL_DEVICE void sl_load_matrices(uint32_t (&matrices)[4], uint32_t row_address)
@@ -64,6 +74,24 @@ SL_DEVICE uint32_t sl_transpose(uint32_t matrix)
     uint32_t transposed;
     asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed) : "r"(matrix));
     return transposed;
+}
+
+/* The reverse of sl_load_matrices, with each matrix transposed on the way. */
+SL_DEVICE void sl_store_transposed(const uint32_t (&matrices)[4], uint4 *row)
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                     sl_shared_address(row)),
+                 "r"(matrices[0]), "r"(matrices[1]), "r"(matrices[2]), "r"(matrices[3])
+                 : "memory");
+#else
+    int lane = threadIdx.x % 32;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        uint32_t address = __shfl_sync(SL_WHOLE_WARP, sl_shared_address(row), 8 * i + lane / 4);
+        ((uint32_t *)__cvta_shared_to_generic(address))[lane % 4] = sl_transpose(matrices[i]);
+    }
+#endif
 }
 
 /* Starts copying 16 aligned bytes to shared memory, or zeros in their place. */
