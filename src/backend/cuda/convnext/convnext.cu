@@ -22,7 +22,7 @@ static_assert(MAX_JUNCTION <= last_stage::CHANNELS);
 
 static size_t scratch_bytes(const sl_network *, int batch_size)
 {
-    return batch_size * (patch_values(1) + patch_values(2)) * sizeof(half);
+    return sl_round_up(batch_size, GROUP_ROWS) * (patch_values(1) + patch_values(2)) * sizeof(half);
 }
 
 static size_t weight_bytes(const sl_network *network) { return locate_weights(network).size; }
@@ -62,7 +62,7 @@ static cudaError_t configure(void)
     SL_CUDA_PASS(allow_shared(middle_stage::kernel<2>, shape<2>::shared_bytes(gpu.hopper)));
     using namespace last_stage;
     for (auto layer : {kernel<DOWNSAMPLE>, kernel<EXPAND>, kernel<PROJECT>, kernel<JUNCTION>})
-        SL_CUDA_PASS(allow_shared(layer, stream::ring_bytes(gpu.hopper)));
+        SL_CUDA_PASS(allow_shared(layer, shared_bytes(gpu.hopper)));
     return sl_head_configure();
 }
 
@@ -94,7 +94,7 @@ static stage_view view_of(const pass &p, int s)
     const sl_convnext_trunk *trunk = &p.network->convnext;
     const sl_convnext_stage *stage = &trunk->stages[s];
     const stage_offsets *at = &p.at.stages[s];
-    stage_view view = {p.weights + at->tiles, p.floats(at->entry_bias), p.floats(at->biases),
+    stage_view view = {p.weights + at->tiles, p.floats(at->stage_bias), p.floats(at->biases),
                        p.floats(at->taps), stage->block_count};
     float per_channel = 1.0f / stage->entry.outputs;
     for (int b = 0; b < view.blocks; b++)
@@ -131,8 +131,7 @@ static cudaError_t run_layer(const pass &p, const last_stage::arguments &given)
     using namespace last_stage;
     dim3 grid((p.count + GROUP_ROWS - 1) / GROUP_ROWS,
               (given.outputs + columns(LAYER) - 1) / columns(LAYER));
-    return start_kernel(p, kernel<LAYER>, grid, GROUP_THREADS, stream::ring_bytes(p.gpu.hopper),
-                        given);
+    return start_kernel(p, kernel<LAYER>, grid, GROUP_THREADS, shared_bytes(p.gpu.hopper), given);
 }
 
 /* `sums` starts LAST_BYTES for each alert, and ends as the head's partial sums. */
@@ -140,14 +139,14 @@ static cudaError_t run_last_stage(const pass &p, const half *patches, float *sum
 {
     using namespace last_stage;
     constexpr int HIDDEN = EXPANSION * CHANNELS;
-    half *convolved = (half *)(sums + (size_t)p.count * CHANNELS);
-    half *hidden = convolved + (size_t)p.count * CHANNELS;
+    half *convolved = (half *)(sums + sl_round_up(p.count, GROUP_ROWS) * CHANNELS);
+    half *hidden = convolved + sl_round_up(p.count, GROUP_ROWS) * CHANNELS;
     stage_view stage = view_of(p, 3);
     auto taps = [&](int b) { return b < stage.blocks ? stage.taps + b * block_taps(3) : NULL; };
 
     SL_CUDA_PASS(run_layer<DOWNSAMPLE>(p, {patches,
                                            (const half *)stage.tiles,
-                                           stage.entry_bias,
+                                           stage.stage_bias,
                                            {},
                                            taps(0),
                                            convolved,

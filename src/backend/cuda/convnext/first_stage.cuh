@@ -15,7 +15,8 @@ constexpr int WARPS = 16, THREADS = 32 * WARPS, WARP_CHANNELS = CHANNELS / WARPS
 constexpr int PLANE_BYTES = 16 * 16 * 2 + 16;
 constexpr int BIASES_AT = CHANNELS * PLANE_BYTES, RING_AT = BIASES_AT + block_biases(0) * 4;
 
-using stream = weight_stream<CHUNK * CHANNELS * 2, 8, 4>;
+/* Hopper's ring holds the stem and two blocks, so the released network's weights stay there. */
+using stream = weight_stream<CHUNK * CHANNELS * 2, STEM_TILES + 2 * 2 * EXPANSION, 4>;
 
 constexpr int shared_bytes(bool hopper) { return RING_AT + stream::ring_bytes(hopper); }
 
@@ -32,19 +33,29 @@ SL_DEVICE int half_row_offset(int y, int half_of_row)
     return (half_of_row * 16 + y % 2 * 8 + y / 2) * 16;
 }
 
-/* Sky is most of a normalised stamp, and the norm after the stem magnifies what is left, so
- * pixels and weights each go in as the sum of two float16 values. */
-SL_DEVICE void run_stem(float (&x)[GROUPS][4], const arguments &a, const float *image, int y,
-                        stream &weights)
+/* A thread's share of the stem's 4x4 patches: one line of each of its two rows' in each stamp. */
+using patch_lines = float4[SL_STAMP_COUNT][2];
+
+SL_DEVICE void load_patches(patch_lines &lines, const float *image, int y)
 {
     int lane = threadIdx.x % 32;
     const float *line = image + (min(y, SIDE - 1) * 4 + lane % 4) * SL_STAMP_STRIDE + lane / 4 * 4;
+#pragma unroll
+    for (int i = 0; i < 2 * SL_STAMP_COUNT; i++)
+        lines[i / 2][i % 2] = __ldcg((const float4 *)(line + i / 2 * SL_STAMP_FLOATS + i % 2 * 32));
+}
+
+/* Sky is most of a normalised stamp, and the norm after the stem magnifies what is left, so
+ * pixels and weights each go in as the sum of two float16 values. */
+SL_DEVICE void run_stem(float (&x)[GROUPS][4], const arguments &a, const patch_lines &lines,
+                        stream &weights)
+{
     uint32_t high[SL_STAMP_COUNT][4], low[SL_STAMP_COUNT][4];
 #pragma unroll
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
 #pragma unroll
         for (int row = 0; row < 2; row++) {
-            float4 pixels = __ldcg((const float4 *)(line + stamp * SL_STAMP_FLOATS + row * 32));
+            float4 pixels = lines[stamp][row];
             float2 pairs[2] = {{pixels.x, pixels.y}, {pixels.z, pixels.w}};
 #pragma unroll
             for (int i = 0; i < 2; i++) {
@@ -56,7 +67,7 @@ SL_DEVICE void run_stem(float (&x)[GROUPS][4], const arguments &a, const float *
     multiply<SL_STAMP_COUNT, false>(x, high, weights);
     multiply<SL_STAMP_COUNT>(x, low, weights);
     multiply<SL_STAMP_COUNT>(x, high, weights);
-    add_bias(x, a.stage.entry_bias);
+    add_bias(x, a.stage.stage_bias);
     normalise(x, a.stem_norm);
 #pragma unroll
     for (int group = 0; group < GROUPS; group++) {
@@ -159,14 +170,18 @@ static __global__ void __launch_bounds__(THREADS, 1) kernel(const __grid_constan
     start(weights);
     follow_previous_kernel();
 
+    patch_lines lines;
+    load_patches(lines, a.images + (size_t)blockIdx.x * SL_IMAGE_FLOATS, y);
     for (int alert = blockIdx.x; alert < a.count; alert += gridDim.x) {
-        const float *image = a.images + (size_t)alert * SL_IMAGE_FLOATS;
+        int next = alert + gridDim.x < a.count ? alert + gridDim.x : alert;
+        const float *next_image = a.images + (size_t)next * SL_IMAGE_FLOATS;
         float x[GROUPS][4] = {};
-        run_stem(x, a, image, y, weights);
-        if (alert + gridDim.x < a.count && threadIdx.x * 32 < SL_IMAGE_FLOATS)
-            prefetch_line(image + (size_t)gridDim.x * SL_IMAGE_FLOATS + threadIdx.x * 32);
+        run_stem(x, a, lines, weights);
+        if (threadIdx.x * 32 < SL_IMAGE_FLOATS)
+            prefetch_line(next_image + threadIdx.x * 32);
         for (int block = 0; block < a.stage.blocks; block++)
             run_block(x, a.stage, block, y, shared, weights);
+        load_patches(lines, next_image, y);
         normalise(x, a.stage.norms[a.stage.blocks]);
 #pragma unroll
         for (int row = 0; row < 2; row++)

@@ -113,8 +113,13 @@ SL_DEVICE uint64_t tile_descriptor(const void *tile)
 
 #define SL_FOUR(i) "+f"(d[i][0]), "+f"(d[i][1]), "+f"(d[i][2]), "+f"(d[i][3])
 
-/* Starts d[0..8) = a x tile (+ d) for a warpgroup: 64 rows, 16 inputs, 64 outputs. */
-SL_DEVICE void wgmma_64(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bool accumulate)
+/* Starts d = a x tile (+ d) for a warpgroup: 64 rows and 16 inputs. */
+template <int OUTPUTS>
+__device__ void wgmma(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bool accumulate);
+
+template <>
+__device__ __forceinline__ void wgmma<64>(float (*d)[4], const uint32_t (&a)[4], uint64_t tile,
+                                          bool accumulate)
 {
     asm volatile("{\n.reg .pred keep;\nsetp.ne.b32 keep, %37, 0;\n"
                  "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 "
@@ -126,8 +131,9 @@ SL_DEVICE void wgmma_64(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bo
                  : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(tile), "r"((int)accumulate));
 }
 
-/* The same for d[0..16): 128 outputs. */
-SL_DEVICE void wgmma_128(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bool accumulate)
+template <>
+__device__ __forceinline__ void wgmma<128>(float (*d)[4], const uint32_t (&a)[4], uint64_t tile,
+                                           bool accumulate)
 {
     asm volatile("{\n.reg .pred keep;\nsetp.ne.b32 keep, %69, 0;\n"
                  "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
@@ -159,9 +165,11 @@ SL_DEVICE void pin(uint32_t (&a)[4])
 
 SL_DEVICE void wgmma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
-SL_DEVICE void wgmma_finish()
+SL_DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+template <int PENDING> SL_DEVICE void wgmma_wait()
 {
-    asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory");
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
 }
 
 #endif

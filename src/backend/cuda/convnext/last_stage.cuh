@@ -1,7 +1,9 @@
 /* The 1x1 stage, and the embedding's share of the head's first joint layer.
  *
  * Here an alert is one row and the weights are large, so each layer is a kernel of its own that
- * spreads its weights over the GPU: a warpgroup takes 64 alerts and some of the outputs. */
+ * spreads its weights over the GPU: a warpgroup takes 64 alerts and some of the outputs. Values
+ * pass from layer to layer as the fragments that threads hold, [warp of the batch][fragment][lane].
+ */
 #pragma once
 
 #include "backend/cuda/convnext/rows.cuh"
@@ -13,7 +15,11 @@ constexpr int CHANNELS = stage_channels(3);
 
 enum layer { DOWNSAMPLE, EXPAND, PROJECT, JUNCTION };
 
-using stream = weight_stream<DENSE_TILE_BYTES, 3, 6>;
+using stream = weight_stream<16384, 6, 6>;
+
+constexpr int RING_AT = 3 * WIDE_COLUMNS * 4; /* after three vectors over the columns */
+
+constexpr int shared_bytes(bool hopper) { return RING_AT + stream::ring_bytes(hopper); }
 
 __host__ __device__ constexpr int columns(layer which)
 {
@@ -28,37 +34,57 @@ __host__ __device__ constexpr int inputs(layer which)
 }
 
 struct arguments {
-    const half *in; /* [alert][inputs] */
+    const half *in; /* DOWNSAMPLE reads rows, the others fragments */
     const half *tiles;
     const float *bias;
     norm_shape norm;   /* before EXPAND and JUNCTION */
     const float *taps; /* of the block that follows DOWNSAMPLE or PROJECT; NULL if none does */
-    half *out;         /* [alert][outputs], for the next layer */
-    float *sums;       /* [alert][outputs]: the residual, or what JUNCTION gives the head */
+    half *out;         /* for the next layer */
+    float *sums;       /* the residual; JUNCTION writes [alert][outputs] there for the head */
     int outputs, count;
 };
 
-/* Updates the residual, and leaves in `x` the input of the next norm. */
-template <int GROUPS>
-SL_DEVICE void join_residual(float (&x)[GROUPS][4], const arguments &a, const int (&alerts)[2],
-                             int column)
+/* Counts the warps of the batch, which have 16 alerts each. */
+SL_DEVICE size_t batch_warp() { return blockIdx.x * (GROUP_THREADS / 32) + threadIdx.x / 32; }
+
+SL_DEVICE size_t own_alert(int row) { return batch_warp() * 16 + row * 8 + threadIdx.x % 32 / 4; }
+
+/* Of this thread's 16 bytes of a fragment, among `count` for each warp. */
+SL_DEVICE size_t fragment_index(int fragment, int count)
 {
-    constexpr int CENTRE_TAP = BIAS_TAP / 2; /* the only one that meets a pixel */
-    add_bias(x, a.bias + column);
+    return (batch_warp() * count + fragment) * 32 + threadIdx.x % 32;
+}
+
+template <layer LAYER, int STEPS>
+SL_DEVICE void load_inputs(uint32_t (&rows)[STEPS][4], const arguments &a, int first_step)
+{
 #pragma unroll
-    for (int row = 0; row < 2; row++)
-        if (alerts[row] < a.count) {
-            float2 *residual = (float2 *)(a.sums + (size_t)alerts[row] * CHANNELS + column);
+    for (int row = 0; LAYER == DOWNSAMPLE && row < 2; row++) {
+        size_t alert = min(own_alert(row), (size_t)a.count - 1);
+        load_row(rows, a.in + alert * inputs(LAYER) + first_step * 16, row);
+    }
 #pragma unroll
-            for (int group = 0; group < GROUPS; group++)
-                residual[group * 4 + threadIdx.x % 4] = {x[group][row * 2], x[group][row * 2 + 1]};
-        }
-    if (!a.taps)
-        return;
+    for (int step = 0; LAYER != DOWNSAMPLE && step < STEPS; step++) {
+        uint4 pairs =
+            __ldcg((const uint4 *)a.in + fragment_index(first_step + step, inputs(LAYER) / 16));
+        memcpy(rows[step], &pairs, sizeof pairs);
+    }
+}
+
+SL_DEVICE float4 *own_residual(const arguments &a, int column, int group)
+{
+    return (float4 *)a.sums + fragment_index(column / 8 + group, CHANNELS / 8);
+}
+
+/* Stores the residual, and leaves in `x` the input of the next norm. */
+template <int GROUPS>
+SL_DEVICE void leave_residual(float (&x)[GROUPS][4], const arguments &a, int column,
+                              const float *taps, const float *tap_biases)
+{
 #pragma unroll
     for (int group = 0; group < GROUPS; group++) {
-        float2 tap = own_pair(a.taps + CENTRE_TAP * CHANNELS + column, group);
-        float2 bias = own_pair(a.taps + BIAS_TAP * CHANNELS + column, group);
+        *own_residual(a, column, group) = {x[group][0], x[group][1], x[group][2], x[group][3]};
+        float2 tap = own_pair(taps, group), bias = own_pair(tap_biases, group);
 #pragma unroll
         for (int i = 0; i < 4; i++)
             x[group][i] = i % 2 ? x[group][i] * tap.y + bias.y : x[group][i] * tap.x + bias.x;
@@ -66,13 +92,14 @@ SL_DEVICE void join_residual(float (&x)[GROUPS][4], const arguments &a, const in
 }
 
 template <int GROUPS>
-SL_DEVICE void store_floats(float *to, int count, const float (&x)[GROUPS][4], int row)
+SL_DEVICE void store_for_head(const float (&x)[GROUPS][4], const arguments &a, int column)
 {
 #pragma unroll
-    for (int i = 0; i < 2 * GROUPS; i++) {
-        int output = i / 2 * 8 + threadIdx.x % 4 * 2 + i % 2;
-        if (output < count)
-            to[output] = x[i / 2][row * 2 + i % 2];
+    for (int i = 0; i < 4 * GROUPS; i++) {
+        size_t alert = own_alert(i / 2 % 2);
+        int output = column + i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2;
+        if (alert < a.count && output < a.outputs)
+            a.sums[alert * a.outputs + output] = x[i / 4][i % 4];
     }
 }
 
@@ -80,63 +107,66 @@ template <layer LAYER>
 static __global__ void __launch_bounds__(GROUP_THREADS, 2)
     kernel(const __grid_constant__ arguments a)
 {
-    constexpr int GROUPS = columns(LAYER) / 8, INPUTS = inputs(LAYER);
-    constexpr int STEPS = DENSE_TILE_BYTES / (GROUPS * 256), TILES = INPUTS / 16 / STEPS;
+    constexpr int COLUMNS = columns(LAYER), GROUPS = COLUMNS / 8;
+    constexpr int STEPS = stream::TILE_BYTES / (GROUPS * 256), TILES = inputs(LAYER) / 16 / STEPS;
+    constexpr int AHEAD = SL_MIN(TILES, 32 / STEPS); /* tiles' worth of inputs in registers */
+    constexpr int CENTRE_TAP = BIAS_TAP / 2;         /* the only one that meets a pixel */
     constexpr bool NORMALISED = LAYER == EXPAND || LAYER == JUNCTION;
     extern __shared__ __align__(128) char shared[];
-    int column = blockIdx.y * columns(LAYER);
-    stream weights = {
-        shared, (const char *)(a.tiles + column * INPUTS), TILES, TILES, GROUP_THREADS, 1};
+    int column = blockIdx.y * COLUMNS;
+    float *bias = (float *)shared, *taps = bias + COLUMNS, *tap_biases = taps + COLUMNS;
+    if (threadIdx.x < COLUMNS) {
+        int channel = column + threadIdx.x;
+        bias[threadIdx.x] = a.bias[channel];
+        taps[threadIdx.x] = a.taps ? a.taps[CENTRE_TAP * CHANNELS + channel] : 1;
+        tap_biases[threadIdx.x] = a.taps ? a.taps[BIAS_TAP * CHANNELS + channel] : 0;
+    }
+    const char *tiles = (const char *)(a.tiles + column * inputs(LAYER));
+    stream weights = {shared + RING_AT, tiles, TILES, TILES, GROUP_THREADS, 1};
     start(weights);
     follow_previous_kernel();
 
-    int first = blockIdx.x * GROUP_ROWS + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
-    int alerts[2] = {first, first + 8};
-    const half *in[2];
-    uint32_t rows[2][STEPS][4];
     float x[GROUPS][4] = {};
 #pragma unroll
-    for (int row = 0; row < 2; row++) {
-        size_t alert = min(alerts[row], a.count - 1);
-        in[row] = a.in + alert * INPUTS;
-        load_row(rows[0], in[row], row);
-        if (LAYER == PROJECT && alerts[row] < a.count)
-#pragma unroll
-            for (int group = 0; group < GROUPS; group++) {
-                float2 pair = __ldcg((const float2 *)(a.sums + alert * CHANNELS + column) +
-                                     group * 4 + threadIdx.x % 4);
-                x[group][row * 2] = pair.x;
-                x[group][row * 2 + 1] = pair.y;
-            }
+    for (int group = 0; LAYER == PROJECT && group < GROUPS; group++) {
+        float4 residual = __ldcg(own_residual(a, column, group));
+        memcpy(x[group], &residual, sizeof residual);
     }
+    uint32_t rows[AHEAD][STEPS][4];
+#pragma unroll
+    for (int tile = 0; tile < AHEAD; tile++)
+        load_inputs<LAYER>(rows[tile], a, tile * STEPS);
     moments m = {};
 #pragma unroll
     for (int tile = 0; tile < TILES; tile++) {
-        if (tile + 1 < TILES)
-#pragma unroll
-            for (int row = 0; row < 2; row++)
-                load_row(rows[(tile + 1) % 2], in[row] + (tile + 1) * STEPS * 16, row);
         if (NORMALISED)
-            add_moments(m, rows[tile % 2]);
-        multiply<STEPS>(x, rows[tile % 2], weights);
+            add_moments(m, rows[tile % AHEAD]);
+        multiply<STEPS>(x, rows[tile % AHEAD], weights);
+        if (tile + AHEAD < TILES)
+            load_inputs<LAYER>(rows[tile % AHEAD], a, (tile + AHEAD) * STEPS);
     }
 
     if (NORMALISED) {
         float scales[2];
         inverse_spreads(scales, m, a.norm);
-        finish_norm(x, scales, a.bias + column);
-    } else
-        join_residual(x, a, alerts, column);
-    if (LAYER == EXPAND)
-        activate(x);
-#pragma unroll
-    for (int row = 0; row < 2; row++) {
-        size_t start = (size_t)alerts[row] * a.outputs + column;
-        if (alerts[row] < a.count && LAYER == JUNCTION)
-            store_floats(a.sums + start, a.outputs - column, x, row);
-        else if (alerts[row] < a.count)
-            store_row(a.out + start, x, row);
+        finish_norm(x, scales, bias);
+    } else {
+        add_bias(x, bias);
+        leave_residual(x, a, column, taps, tap_biases);
     }
+    if (LAYER == JUNCTION)
+        store_for_head(x, a, column);
+    else
+#pragma unroll
+        for (int step = 0; step < GROUPS / 2; step++) {
+            uint32_t pairs[4];
+            if (LAYER == EXPAND)
+                activate_step(pairs, x, step);
+            else
+                round_step(pairs, x, step);
+            ((uint4 *)a.out)[fragment_index(column / 16 + step, a.outputs / 16)] = {
+                pairs[0], pairs[1], pairs[2], pairs[3]};
+        }
 }
 
 } // namespace convnext::last_stage

@@ -28,7 +28,6 @@ constexpr int TAP_TABLE_WORDS = 8 * 8;
 constexpr int BIAS_TAP = TAPS_SIDE * TAPS_SIDE;
 
 /* The last stage is a chain of matrix products, each block of threads taking some columns. */
-constexpr int DENSE_TILE_BYTES = 32768;
 constexpr int NARROW_COLUMNS = 64, WIDE_COLUMNS = 128;
 
 __host__ __device__ constexpr int stage_channels(int stage) { return 64 << stage; }
@@ -37,7 +36,9 @@ __host__ __device__ constexpr int stage_side(int stage) { return 15 >> stage; }
 /* Warpgroups that share rows, each summing its part of every product from its own run of tiles. */
 __host__ __device__ constexpr int stage_parts(int stage) { return stage == 2 ? 2 : 1; }
 
-/* Each block's floats: the expansion's bias, then the projection's. */
+/* Each block's floats: the expansion's bias, then the projection's. The stage's own bias is
+ * that of its entry. The middle stages keep totals instead: of the residual's biases before the
+ * block, and of all of them. */
 __host__ __device__ constexpr int block_biases(int stage)
 {
     return (EXPANSION + 1) * stage_channels(stage);
@@ -63,7 +64,7 @@ __host__ __device__ constexpr int stage_weights(int stage, int blocks)
 
 /* Byte offsets into the packed weights, which start with the head's. */
 struct stage_offsets {
-    size_t tiles, entry_bias, biases, taps;
+    size_t tiles, stage_bias, biases, taps;
 };
 
 struct weight_offsets {

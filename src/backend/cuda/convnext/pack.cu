@@ -19,7 +19,7 @@ weight_offsets locate_weights(const sl_network *network)
     for (int s = 0; s < SL_CONVNEXT_STAGES; s++) {
         int blocks = network->convnext.stages[s].block_count;
         at.stages[s].tiles = reserve(&at.size, stage_weights(s, blocks) * sizeof(half));
-        at.stages[s].entry_bias = reserve(&at.size, stage_channels(s) * sizeof(float));
+        at.stages[s].stage_bias = reserve(&at.size, stage_channels(s) * sizeof(float));
         at.stages[s].biases = reserve(&at.size, blocks * block_biases(s) * sizeof(float));
         at.stages[s].taps = reserve(&at.size, blocks * block_taps(s) * sizeof(float));
     }
@@ -245,15 +245,30 @@ static half *put_block(half *tiles, float *biases, const sl_convnext_block *bloc
     return tiles;
 }
 
+/* Turns each projection's bias into the total before its block, and the entry's into that of all.
+ */
+static void total_biases(float *stage_bias, float *biases, int blocks, int s)
+{
+    for (int b = 0; b < blocks; b++)
+        for (int c = 0; c < stage_channels(s); c++) {
+            float *bias = biases + b * block_biases(s) + EXPANSION * stage_channels(s) + c;
+            float before = stage_bias[c];
+            stage_bias[c] += *bias;
+            *bias = before;
+        }
+}
+
 static void put_stage(char *packed, const stage_offsets *at, const sl_convnext_stage *stage, int s)
 {
     half *tiles = (half *)(packed + at->tiles);
     float *biases = (float *)(packed + at->biases), *taps = (float *)(packed + at->taps);
     for (int part = 0; part < stage_parts(s); part++) {
-        tiles = put_entry(tiles, (float *)(packed + at->entry_bias), stage, s, part);
+        tiles = put_entry(tiles, (float *)(packed + at->stage_bias), stage, s, part);
         for (int b = 0; b < stage->block_count; b++)
             tiles = put_block(tiles, biases + b * block_biases(s), &stage->blocks[b], s, part);
     }
+    if (s == 1 || s == 2)
+        total_biases((float *)(packed + at->stage_bias), biases, stage->block_count, s);
     for (int b = 0; b < stage->block_count; b++)
         if (s == 0)
             put_tap_tables(taps + b * block_taps(s), &stage->blocks[b].depthwise);

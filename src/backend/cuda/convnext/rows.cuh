@@ -19,10 +19,16 @@ struct norm_shape {
 /* A stage as its kernel sees it. */
 struct stage_view {
     const char *tiles;
-    const float *entry_bias, *biases, *taps;
+    const float *stage_bias, *biases, *taps;
     int blocks;
     norm_shape norms[SL_MAX_STAGE_BLOCKS + 1]; /* each block's, then the one after the stage */
 };
+
+SL_DEVICE uint32_t add_pairs(uint32_t first, uint32_t second)
+{
+    half2 sum = __hadd2(*(half2 *)&first, *(half2 *)&second);
+    return *(uint32_t *)&sum;
+}
 
 SL_DEVICE float2 unpack_pair(uint32_t pair) { return __half22float2(*(half2 *)&pair); }
 
@@ -123,13 +129,6 @@ SL_DEVICE void finish_norm(float (&x)[GROUPS][4], const float (&scales)[2], cons
     }
 }
 
-template <int GROUPS> SL_DEVICE void activate(float (&x)[GROUPS][4])
-{
-#pragma unroll
-    for (int i = 0; i < GROUPS * 4; i++)
-        x[i / 4][i % 4] = double_gelu(x[i / 4][i % 4]);
-}
-
 /* Rounds channels [16 * step, 16 * step + 16) to a product's inputs. */
 template <int GROUPS>
 SL_DEVICE void round_step(uint32_t (&pairs)[4], const float (&x)[GROUPS][4], int step)
@@ -138,6 +137,15 @@ SL_DEVICE void round_step(uint32_t (&pairs)[4], const float (&x)[GROUPS][4], int
     for (int i = 0; i < 4; i++)
         pairs[i] =
             sl_pack_halves(x[2 * step + i / 2][i % 2 * 2], x[2 * step + i / 2][i % 2 * 2 + 1]);
+}
+
+template <int GROUPS>
+SL_DEVICE void activate_step(uint32_t (&pairs)[4], float (&x)[GROUPS][4], int step)
+{
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+        x[2 * step + i / 4][i % 4] = double_gelu(x[2 * step + i / 4][i % 4]);
+    round_step(pairs, x, step);
 }
 
 /* x += project(GELU(expand(norm(y)))) over `hidden` channels, less the projection's bias. The
@@ -155,11 +163,10 @@ SL_DEVICE void add_mlp(float (&x)[GROUPS][4], uint32_t (&y)[GROUPS / 2][4], norm
         float chunk[CHUNK / 8][4] = {};
         multiply<GROUPS / 2, false>(chunk, y, weights);
         finish_norm(chunk, scales, bias + first);
-        activate(chunk);
         uint32_t rounded[CHUNK / 16][4];
 #pragma unroll
         for (int step = 0; step < CHUNK / 16; step++)
-            round_step(rounded[step], chunk, step);
+            activate_step(rounded[step], chunk, step);
         multiply<CHUNK / 16>(x, rounded, weights);
     }
 }

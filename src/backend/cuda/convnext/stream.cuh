@@ -13,21 +13,29 @@ namespace convnext
 constexpr int GROUP_THREADS = 128, GROUP_ROWS = 64; /* of a warpgroup */
 constexpr int PIECE_BYTES = 8192;                   /* of a tile, copied at a time before Hopper */
 
+/* Hopper keeps these behind the tiles. */
+struct slot_state {
+    uint64_t arrival;
+    unsigned readers_done;
+};
+
 /* Hopper's ring holds SLOTS tiles, that of other GPUs PIECES pieces. */
 template <int TILE_BYTES_, int SLOTS_, int PIECES_> struct weight_stream {
     static constexpr int TILE_BYTES = TILE_BYTES_, SLOTS = SLOTS_, PIECES = PIECES_;
 
     char *ring;
     const char *tiles;
-    unsigned length; /* in tiles; after the last comes the first again */
-    unsigned total;  /* tiles that will be read */
-    int threads;     /* that read each tile: whole warpgroups, starting at a multiple of this */
-    int barrier;     /* a number that only these threads use */
-    unsigned next;   /* tile or piece */
+    unsigned length;    /* in tiles; after the last comes the first again */
+    unsigned total;     /* tiles that will be read */
+    int threads;        /* that read each tile: whole warpgroups, starting at a multiple of this */
+    int barrier;        /* a number that only these threads use */
+    unsigned next;      /* tile or piece */
+    unsigned slot, lap; /* Hopper: where the next tile lies, and the parity of its arrival */
 
     __host__ __device__ static constexpr int ring_bytes(bool hopper)
     {
-        return hopper ? SLOTS * TILE_BYTES + 128 : PIECES * PIECE_BYTES;
+        return hopper ? SLOTS * TILE_BYTES + sl_round_up(SLOTS * sizeof(slot_state), 128)
+                      : PIECES * PIECE_BYTES;
     }
 };
 
@@ -35,71 +43,82 @@ template <int TILE_BYTES_, int SLOTS_, int PIECES_> struct weight_stream {
 
 constexpr bool HOPPER = true;
 
-/* Behind the tiles. The last warp to finish with a slot refills it, so no warp waits for another
- * and none is set aside for copying. */
-struct slot_state {
-    uint64_t arrival;
-    unsigned readers_done;
-};
-
-template <class stream> SL_DEVICE slot_state *states(const stream &s)
+template <class stream> SL_DEVICE slot_state *state_of(const stream &s, unsigned slot)
 {
-    static_assert(stream::SLOTS * sizeof(slot_state) <= 128);
-    return (slot_state *)(s.ring + stream::SLOTS * stream::TILE_BYTES);
+    return (slot_state *)(s.ring + stream::SLOTS * stream::TILE_BYTES) + slot;
 }
 
 template <class stream> SL_DEVICE void fetch(const stream &s, unsigned tile, unsigned slot)
 {
-    if (tile < s.total)
-        bulk_copy(s.ring + slot * stream::TILE_BYTES,
-                  s.tiles + (s.total == s.length ? tile : tile % s.length) * stream::TILE_BYTES,
-                  stream::TILE_BYTES, &states(s)[slot].arrival);
+    bulk_copy(s.ring + slot * stream::TILE_BYTES,
+              s.tiles + (s.total == s.length ? tile : tile % s.length) * stream::TILE_BYTES,
+              stream::TILE_BYTES, &state_of(s, slot)->arrival);
 }
 
 template <class stream> SL_DEVICE void start(stream &s)
 {
-    if (threadIdx.x % s.threads == 0)
-#pragma unroll 1
-        for (int slot = 0; slot < stream::SLOTS; slot++) {
-            states(s)[slot].readers_done = 0;
-            arrival_init(&states(s)[slot].arrival);
-            fetch(s, slot, slot);
-        }
+    if (s.length <= stream::SLOTS)
+        s.total = s.length; /* they all fit, and stay */
+    unsigned slot = threadIdx.x % s.threads;
+    bool fills = slot < stream::SLOTS && slot < s.total;
+    if (fills) {
+        state_of(s, slot)->readers_done = 0;
+        arrival_init(&state_of(s, slot)->arrival);
+    }
     sync_threads(s.barrier, s.threads);
+    if (fills)
+        fetch(s, slot, slot);
+    __syncwarp();
 }
 
-template <int STEPS, int GROUPS, class stream>
-SL_DEVICE void multiply_tile(float (&sums)[GROUPS][4], uint32_t (*rows)[4], bool accumulate,
-                             stream &s)
+/* Runs while the tensor cores work on a tile: hands back the one before, and awaits the one after.
+ * The last warp to hand a slot back refills it, so no warp has to be set aside for copying. */
+template <class stream> SL_DEVICE void advance(stream &s)
 {
-    constexpr bool WIDE = GROUPS % 16 == 0;
-    unsigned slot = s.next % stream::SLOTS;
-    slot_state *state = &states(s)[slot];
-    uint64_t tile = tile_descriptor(s.ring + slot * stream::TILE_BYTES);
+    if (s.next > 0 && s.next - 1 + stream::SLOTS < s.total) {
+        unsigned slot = (s.slot ? s.slot : stream::SLOTS) - 1, last = s.threads / 32 - 1;
+        if (threadIdx.x % 32 == 0 && atomicInc(&state_of(s, slot)->readers_done, last) == last)
+            fetch(s, s.next - 1 + stream::SLOTS, slot);
+        __syncwarp();
+    }
+    if (++s.slot == min(s.length, stream::SLOTS)) {
+        s.slot = 0;
+        s.lap ^= 1;
+    }
+    if (++s.next < s.total)
+        arrival_wait(&state_of(s, s.slot)->arrival, s.lap);
+}
+
+/* sums (+)= rows x the stream's next matrix, which has 16 * STEPS inputs and 8 * GROUPS outputs and
+ * takes a whole number of tiles. */
+template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
+SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
+{
+    constexpr int TILE_STEPS = SL_MIN(STEPS, stream::TILE_BYTES / (GROUPS * 256));
+    constexpr int WIDTH = SL_MIN(GROUPS, 16);
 #pragma unroll
     for (int step = 0; step < STEPS; step++)
         pin(rows[step]);
     pin(sums);
-    arrival_wait(&state->arrival, s.next / stream::SLOTS % 2);
-    wgmma_begin();
+    if (s.next == 0)
+        arrival_wait(&state_of(s, 0)->arrival, 0);
 #pragma unroll
-    for (int step = 0; step < STEPS; step++)
+    for (int first = 0; first < STEPS; first += TILE_STEPS) {
+        uint64_t tile = tile_descriptor(s.ring + s.slot * stream::TILE_BYTES);
+        wgmma_begin();
 #pragma unroll
-        for (int group = 0; group < GROUPS; group += WIDE ? 16 : 8) {
-            uint64_t part = tile + (step * GROUPS + group) * 256 / 16;
-            if constexpr (WIDE)
-                wgmma_128(sums + group, rows[step], part, accumulate || step > 0);
-            else
-                wgmma_64(sums + group, rows[step], part, accumulate || step > 0);
+        for (int at = 0; at < TILE_STEPS * GROUPS; at += WIDTH) {
+            int step = first + at / GROUPS;
+            wgmma<8 * WIDTH>(sums + at % GROUPS, rows[step], tile + at * 256 / 16,
+                             ACCUMULATE || step > 0);
         }
-    wgmma_finish();
+        wgmma_commit();
+        if (first > 0)
+            wgmma_wait<1>();
+        advance(s);
+    }
+    wgmma_wait<0>();
     pin(sums);
-
-    unsigned last = s.threads / 32 - 1;
-    if (threadIdx.x % 32 == 0 && atomicInc(&state->readers_done, last) == last)
-        fetch(s, s.next + stream::SLOTS, slot);
-    __syncwarp();
-    s.next++;
 }
 
 #else
@@ -125,12 +144,11 @@ template <class stream> SL_DEVICE void start(stream &s)
         fetch(s, piece);
 }
 
-template <int STEPS, int GROUPS, class stream>
-SL_DEVICE void multiply_tile(float (&sums)[GROUPS][4], uint32_t (*rows)[4], bool accumulate,
-                             stream &s)
+template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
+SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
 {
     constexpr int PIECE_STEPS = PIECE_BYTES / (GROUPS * 256);
-    if (!accumulate)
+    if (!ACCUMULATE)
         memset(sums, 0, sizeof sums);
     const char *piece = NULL;
 #pragma unroll
@@ -153,16 +171,5 @@ SL_DEVICE void multiply_tile(float (&sums)[GROUPS][4], uint32_t (*rows)[4], bool
 }
 
 #endif
-
-/* sums (+)= rows x the stream's next matrix, which has 16 * STEPS inputs and 8 * GROUPS outputs and
- * takes a whole number of tiles. */
-template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
-SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
-{
-    constexpr int TILE_STEPS = SL_MIN(STEPS, stream::TILE_BYTES / (GROUPS * 256));
-#pragma unroll
-    for (int step = 0; step < STEPS; step += TILE_STEPS)
-        multiply_tile<TILE_STEPS>(sums, rows + step, ACCUMULATE || step > 0, s);
-}
 
 } // namespace convnext
