@@ -7,6 +7,7 @@
 #include "io/whole_file.h"
 #include "report/plot_folder.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,22 +21,43 @@ typedef struct {
     const char *output, *plots;
     sl_engine_flags flags;
 
+    void *seen; /* a search tree of the inputs' real paths */
     sl_table_reader reader;
     sl_engine *engine;
     size_t unreadable, done, fitted, reasons[SL_REASON_COUNT];
+    starling_error plot_fault; /* the first, which ends the plots but not the fits */
 } fit_run;
 
 static starling_status read_input(fit_run *run, const char *path, starling_error *err)
 {
+    if (strcmp(path, "-") == 0)
+        path = "/dev/stdin";
     if (sl_is_history_file(path))
         return sl_history_add_curves(&run->reader, path, err);
     return sl_table_reader_add_file(&run->reader, path, err);
 }
 
+static int compare_paths(const void *a, const void *b) { return strcmp(a, b); }
+
+/* A file that is named twice must not count its points twice. */
+static bool seen_before(fit_run *run, const char *path)
+{
+    char *real = realpath(path, NULL);
+    char **kept = real ? (char **)tsearch(real, &run->seen, compare_paths) : NULL;
+    if (kept && *kept == real)
+        return false;
+    free(real);
+    return kept != NULL;
+}
+
 /* A file that cannot be read costs only its own curves. */
 static starling_status read_inputs(fit_run *run, starling_error *err)
 {
+    size_t tried = 0;
     for (size_t i = 0; i < run->inputs.count; i++) {
+        if (seen_before(run, run->inputs.items[i]))
+            continue;
+        tried++;
         starling_status status = read_input(run, run->inputs.items[i], err);
         if (status == STARLING_NO_MEMORY || (status != STARLING_OK && run->inputs.count == 1))
             return status;
@@ -44,7 +66,7 @@ static starling_status read_inputs(fit_run *run, starling_error *err)
             run->unreadable++;
         }
     }
-    if (run->unreadable == run->inputs.count)
+    if (run->unreadable == tried)
         return sl_fail(err, STARLING_BAD_INPUT, "none of the files could be read");
     return STARLING_OK;
 }
@@ -59,8 +81,9 @@ static starling_status fit_chunk(fit_run *run, sl_sink *sink, sl_result *results
         run->fitted += results[i].fit.present;
         for (int reason = 0; reason < SL_REASON_COUNT; reason++)
             run->reasons[reason] += results[i].reasons.kinds >> reason & 1;
-        if (run->plots)
-            SL_TRY(sl_plot_folder_add(run->plots, set->curves[run->done], &results[i], err));
+        if (run->plots && run->plot_fault.status == STARLING_OK)
+            (void)sl_plot_folder_add(run->plots, set->curves[run->done], &results[i],
+                                     &run->plot_fault);
     }
     return STARLING_OK;
 }
@@ -85,8 +108,7 @@ static starling_status fit_all(fit_run *run, starling_error *err)
     while (status == STARLING_OK && run->done < total && !sl_stop_requested())
         status = fit_chunk(run, sink, results, SL_MIN(chunk, total - run->done), err);
     free(results);
-    starling_status closed = sink->close(sink, status == STARLING_OK ? err : NULL);
-    return status == STARLING_OK ? closed : status;
+    return sl_sink_close(sink, status, err);
 }
 
 static void print_summary(const fit_run *run, int64_t elapsed_ns)
@@ -124,6 +146,9 @@ static starling_status fit(fit_run *run, const sl_repeated *columns, starling_er
         SL_TRY(sl_make_folders(run->plots, err));
     SL_TRY(fit_all(run, err));
     print_summary(run, sl_now_ns() - start_ns);
+    if (run->plot_fault.status != STARLING_OK)
+        return sl_fail(err, STARLING_IO_ERROR, "the plots are incomplete: %s",
+                       run->plot_fault.message);
     return STARLING_OK;
 }
 
@@ -152,6 +177,7 @@ static int run_command(int argc, char **argv)
     starling_error err;
     starling_status status = fit(&run, &columns, &err);
     bool cut_short = run.done < run.reader.set.count;
+    tdestroy(run.seen, free);
     sl_curve_set_free(&run.reader.set);
     sl_engine_close(run.engine);
     if (status != STARLING_OK)

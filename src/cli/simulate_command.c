@@ -59,7 +59,7 @@ const sl_command sl_simulate_command = {
     .usage = "-o FILE [--alerts N] [--seed N]",
     .details =
         "The packets follow ZTF's schema 4.02 and show supernovae, variable stars, asteroids\n"
-        "and artefacts. The same flags give the same archive. An alert takes about 45 kB.",
+        "and artefacts. The same flags give the same archive. An alert takes about 50 kB.",
     .example = "starling simulate --alerts 2000 -o night.tar.gz",
     .run = run,
 };

@@ -1,4 +1,4 @@
-/* Avro's binary encoding and container files. Every call appends; check `out->failed` at the end. */
+/* Avro's binary encoding and container files. Each call appends; check `failed` at the end. */
 #pragma once
 
 #include "base/buffer.h"

@@ -68,10 +68,12 @@ bool sl_file_starts_with(const char *path, const char *text)
     FILE *stream = fopen(path, "re");
     if (!stream)
         return false;
-    while (*text && getc(stream) == (unsigned char)*text)
-        text++;
+    char start[128];
+    size_t length = strlen(text);
+    bool same = length <= sizeof start && fread(start, 1, length, stream) == length &&
+                memcmp(start, text, length) == 0;
     fclose(stream);
-    return !*text;
+    return same;
 }
 
 starling_status sl_make_folders(const char *folder, starling_error *err)

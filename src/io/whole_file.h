@@ -29,7 +29,7 @@ starling_status sl_whole_file_end(sl_whole_file *file, starling_status status, s
 starling_status sl_whole_file_write(const char *path, bool (*is_ours)(const char *path),
                                     sl_bytes bytes, starling_error *err);
 
-/* For an `is_ours`. False if the file cannot be read. */
+/* For an `is_ours`, with a `text` of up to 128 bytes. False if the file cannot be read. */
 bool sl_file_starts_with(const char *path, const char *text);
 
 /* Makes a folder, and those above it, where they are missing. */

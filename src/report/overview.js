@@ -93,10 +93,12 @@ function alertsAt(x, y) {
 function skyDensity() {
   const [width, height] = [2 * SKY_WIDTH, 2 * SKY_HEIGHT];
   const image = new ImageData(width, height);
+  const pixels = new Uint32Array(image.data.buffer);
+  const BLUE = 0xe68542; // red is the lowest byte, and opacity the highest
   const most = Math.log1p(Math.max(...night.sky.map((row) => Math.max(...row)), 4));
   for (let pixel = 0; pixel < width * height; pixel++) {
     const count = alertsAt((2 * (pixel % width)) / width - 1, 1 - (2 * Math.floor(pixel / width)) / height);
-    if (count) image.data.set([66, 133, 230, 60 + 170 * (Math.log1p(count) / most) ** 2], 4 * pixel);
+    if (count) pixels[pixel] = BLUE | ((60 + 170 * (Math.log1p(count) / most) ** 2) << 24);
   }
   const canvas = html("canvas", { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);

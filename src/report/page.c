@@ -5,7 +5,6 @@
 #include "io/whole_file.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 extern const char sl_asset_report_html[], sl_asset_report_css[], sl_asset_plot_css[];

@@ -195,7 +195,8 @@ def test_text_stays_text_and_untrained_scores_are_flagged(
     got = ask(
         tmp_path / "a.html",
         """set("rock", false); set("star", false);
-        return [names(), all("img").length, ...["#source", ".notice", "tbody"].map((s) => texts(s)[0])]""",
+        const parts = ["#source", ".notice", "tbody"].map((part) => texts(part)[0]);
+        return [names(), all("img").length, ...parts]""",
     )
     assert got[:2] == [[name, "ZTF99b"], 5]
     assert "<b>.sqlite" in got[2]

@@ -53,7 +53,7 @@ def fit(starling, tmp_path):
 
 @pytest.fixture(scope="module")
 def clean(starling):
-    done = starling("fit", "/dev/stdin", "--device", "cpu", "-o", "-", input=joined(supernova()))
+    done = starling("fit", "-", "--device", "cpu", "-o", "-", input=joined(supernova()))
     row = json.loads(done.stdout)
     assert list(row) == ["object_id", "villar_fit", "reasons"]
     assert row["villar_fit"]["tau_fall_ZTF_r"] == pytest.approx(30, rel=0.1)
@@ -196,7 +196,8 @@ def test_objects_join_across_files_but_equal_file_names_do_not(starling, clean, 
     files |= {"lc.csv": SAME["no id"], "other/lc.csv": SAME["no id"], "notes.txt": "Dear all"}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    done = starling("fit", *files, "absent", "--device", "cpu", "-o", "-", code=3, cwd=tmp_path)
+    paths = [*files, "other/../g.csv", "absent"]
+    done = starling("fit", *paths, "--device", "cpu", "-o", "-", code=3, cwd=tmp_path)
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert [row["object_id"] for row in rows] == ["SN a", "lc", "lc-3"]
     assert all(row["villar_fit"] == clean["villar_fit"] for row in rows)
@@ -235,7 +236,9 @@ def test_plots_have_safe_names_and_text_stays_text(fit, tmp_path):
 
 def test_a_plot_does_not_replace_a_stranger(fit, tmp_path):
     (tmp_path / "mine.svg").write_text("<svg/>")
-    assert "mine.svg exists" in fit(joined(supernova("mine")), "--plot", tmp_path, code=2)[1]
+    rows, said = fit(joined(supernova("mine") + supernova("next")), "--plot", tmp_path, code=1)
+    assert "mine.svg exists" in said
+    assert len(rows) == 2
     assert (tmp_path / "mine.svg").read_text() == "<svg/>"
 
 
