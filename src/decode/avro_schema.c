@@ -90,7 +90,7 @@ static starling_status look_up(scope at, const char *name, const sl_avro_type **
     const json_t *place = json_object_get(at.schema->named, full);
     if (!place)
         place = json_object_get(at.schema->named, name); /* in the null namespace */
-    if (!place)
+    if (!place || !at.schema->types)
         return sl_fail(err, STARLING_BAD_INPUT, "the type \"%.100s\" is not defined", name);
     *type = at.schema->types[json_integer_value(place)];
     return STARLING_OK;

@@ -5,8 +5,8 @@ import io
 import json
 import math
 import random
-import statistics
 import sqlite3
+import statistics
 import struct
 import subprocess
 
@@ -41,7 +41,7 @@ def query(path, sql, *values):
 
 
 def stored(path):
-    """Each object's (jd, mag, mag_err, band, origin, programid, state), by the documented layout."""
+    """Each object's points, read by the documented layout."""
     rows = query(path, "SELECT object_id, substr(points, 1, 20 * n_points) FROM objects")
     return {name: list(struct.iter_unpack("<dffBBBB", points)) for name, points in rows}
 

@@ -136,6 +136,18 @@ def test_a_group_starts_at_the_earliest_offset_and_goes_on_where_it_stopped(kafk
     assert candids_in(tmp_path) == list(range(24))
 
 
+def test_a_stop_with_a_backlog_commits_just_what_was_written(kafka, drain):
+    kafka.produce("alerts", map(packet, range(600)), partitions=6)
+    command = [PROGRAM, "enrich", kafka.url("alerts"), "--group", "g", *BRISK, *QUICK, "-o", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:  # a full pipe holds it up
+        lines = [run.stdout.readline()]
+        run.terminate()
+        lines += run.stdout.readlines()
+    assert run.returncode == 0 and sum(kafka.committed("g", "alerts")) == len(lines) < 600
+    lines += drain("-o", "-").stdout.splitlines()
+    assert sorted(json.loads(line)["candid"] for line in lines) == list(range(600))
+
+
 def test_an_unreadable_message_is_reported_and_kept(kafka, drain, tmp_path):
     cut = packet(3)[:-30]
     kafka.produce("alerts", [packet(1), b"not Avro", None, packet(2), cut])
@@ -237,8 +249,19 @@ def test_a_consumer_waits_for_its_broker_and_can_stop_in_an_outage(kafka, start,
 
 def test_faults_that_retrying_cannot_mend_end_the_run(kafka, drain):
     assert "none_" in drain("-o", "-", topic="none_*", code=1).stderr
+    login = ["security.protocol=sasl_plaintext", "sasl.mechanism=SCRAM-SHA-512"]
+    login += ["sasl.username=me", "sasl.password=secret"]  # the mock has no SASL
+    log = drain("-o", "-", *(f"--kafka={setting}" for setting in login), code=1).stderr
+    assert "cannot log in" in log and "secret" not in log
     kafka.command(f"fail {JOIN_GROUP} {GROUP_DENIED} 10")
     assert "authorization failed" in drain("-o", "-", code=1).stderr
+
+
+def test_kafka_4_s_group_protocol_can_be_chosen(kafka, starling, tmp_path):
+    kafka.produce("alerts", map(packet, range(6)), partitions=6)
+    flags = ["--group", "g", "--until-end", "--kafka", "group.protocol=consumer", *QUICK]
+    starling("enrich", kafka.url("alerts"), *flags, "-o", tmp_path / "out.jsonl", timeout=90)
+    assert candids_in(tmp_path) == list(range(6)) and kafka.committed("g", "alerts") == [1] * 6
 
 
 def test_a_properties_file_is_read_as_people_save_it(kafka, drain, tmp_path):

@@ -58,7 +58,7 @@ starling_status sl_kafka_address_parse(const char *text, sl_kafka_address *addre
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "the Kafka address is longer than the limit of %d bytes",
                        SL_KAFKA_MAX_ADDRESS_BYTES - 1);
-    const char *brokers = sl_is_kafka_address(text) ? text + strlen(scheme) : "";
+    const char *brokers = text + strlen(sl_is_kafka_address(text) ? scheme : text);
     size_t length = strcspn(brokers, "/");
     if (strchr(brokers, '@'))
         return sl_fail(err, STARLING_BAD_ARGUMENT,

@@ -3,11 +3,9 @@
 #include <string.h>
 
 static const sl_kafka_setting common_defaults[] = {
-    {"client.id", "starling"},
-    {"log_level", "4"}, /* warnings and worse */
-    {"socket.keepalive.enable", "true"},
-    {"enable.metrics.push", "false"},
-    {0},
+    {"client.id", "starling"},        {"log_level", "4"}, /* warnings and worse */
+    {"log.thread.name", "false"},     {"socket.keepalive.enable", "true"},
+    {"enable.metrics.push", "false"}, {0},
 };
 
 void sl_kafka_complain(sl_kafka_client *client, const char *cause)
@@ -52,6 +50,19 @@ static starling_status configure(rd_kafka_conf_t *conf, rd_kafka_type_t side,
     return sl_kafka_set(conf, brokers, err);
 }
 
+/* Under Kafka 4's group protocol the broker sets the session's length, and a client may not. */
+static rd_kafka_conf_t *suit_group_protocol(rd_kafka_conf_t *conf)
+{
+    char protocol[16] = "";
+    rd_kafka_conf_get(conf, "group.protocol", protocol, &(size_t){sizeof protocol});
+    if (strcmp(protocol, "consumer") != 0)
+        return conf;
+    rd_kafka_conf_t *suited =
+        rd_kafka_conf_dup_filter(conf, 1, (const char *[]){"session.timeout.ms"});
+    rd_kafka_conf_destroy(conf);
+    return suited;
+}
+
 starling_status sl_kafka_client_open(sl_kafka_client *client, rd_kafka_type_t side,
                                      rd_kafka_conf_t *conf, const sl_kafka_options *options,
                                      starling_error *err)
@@ -61,6 +72,7 @@ starling_status sl_kafka_client_open(sl_kafka_client *client, rd_kafka_type_t si
     rd_kafka_conf_set_error_cb(conf, on_error);
     rd_kafka_conf_set_log_cb(conf, on_log);
     starling_status status = configure(conf, side, options, err);
+    conf = suit_group_protocol(conf);
     char cause[512];
     if (status == STARLING_OK && !(client->handle = rd_kafka_new(side, conf, cause, sizeof cause)))
         status = sl_fail(err, STARLING_BAD_ARGUMENT, "kafka: %s", cause);

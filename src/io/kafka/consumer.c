@@ -91,6 +91,22 @@ static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
         give_up_partitions(self);
 }
 
+static void on_commit(rd_kafka_t *handle, rd_kafka_resp_err_t code,
+                      rd_kafka_topic_partition_list_t *offsets, void *opaque)
+{
+    (void)handle;
+    (void)offsets;
+    sl_kafka_consumer *self = opaque;
+    if (code == RD_KAFKA_RESP_ERR__NO_OFFSET) /* there was nothing new */
+        return;
+    self->commit_failed = code != RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (!self->commit_failed || self->closing)
+        return;
+    char cause[256];
+    snprintf(cause, sizeof cause, "cannot commit offsets: %s", rd_kafka_err2str(code));
+    sl_kafka_complain(&self->client, cause);
+}
+
 starling_status sl_kafka_consumer_open(sl_kafka_consumer *consumer, const sl_kafka_options *options,
                                        const char *group, const char *topic, bool until_end,
                                        starling_error *err)
@@ -109,6 +125,7 @@ starling_status sl_kafka_consumer_open(sl_kafka_consumer *consumer, const sl_kaf
     ours.fixed = fixed;
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
+    rd_kafka_conf_set_offset_commit_cb(conf, on_commit);
     SL_TRY(sl_kafka_client_open(&consumer->client, RD_KAFKA_CONSUMER, conf, &ours, err));
     consumer->until_end = until_end;
     consumer->unfinished = rd_kafka_topic_partition_list_new(16);
@@ -218,9 +235,13 @@ static void leave_group(sl_kafka_consumer *self)
     rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
     rd_kafka_error_t *error = rd_kafka_consumer_close_queue(handle, queue);
     int64_t deadline = sl_now_ns() + LEAVE_MS * SL_MS;
-    while (!error && !rd_kafka_consumer_closed(handle) && sl_now_ns() < deadline)
-        rd_kafka_queue_poll_callback(queue, POLL_MS);
-    if (!error && !rd_kafka_consumer_closed(handle))
+    while (!error && !rd_kafka_consumer_closed(handle) && sl_now_ns() < deadline) {
+        /* Serves the callbacks. Messages that were fetched ahead come this way too. */
+        rd_kafka_message_t *unread = rd_kafka_consume_queue(queue, POLL_MS);
+        if (unread)
+            rd_kafka_message_destroy(unread);
+    }
+    if (self->commit_failed || (!error && !rd_kafka_consumer_closed(handle)))
         sl_tell(&self->client.listener, "kafka: the last offsets could not be committed, so the "
                                         "group will read those alerts again");
     rd_kafka_error_destroy(error);
@@ -232,6 +253,7 @@ void sl_kafka_consumer_close(sl_kafka_consumer *consumer)
     if (!consumer->client.handle)
         return;
     consumer->closing = true;
+    consumer->commit_failed = false;
     sl_ledger_store(&consumer->ledger, consumer->client.handle);
     if (consumer->revoked)
         give_up_partitions(consumer);

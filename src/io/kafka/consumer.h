@@ -9,7 +9,7 @@
 typedef struct {
     sl_kafka_client client;
     sl_ledger ledger;
-    bool until_end, closing;
+    bool until_end, closing, commit_failed;
     int64_t first_answer_deadline_ns; /* 0 once there has been one, or if it may wait for ever */
     /* Partitions that the group wants back, held until their alerts are durable or time is up. */
     rd_kafka_topic_partition_list_t *revoked;
