@@ -140,11 +140,3 @@ void sl_buffer_terminal_text(sl_buffer *buffer, const char *text)
         if (buffer->data[i] < ' ' || buffer->data[i] == 0x7f)
             buffer->data[i] = '?';
 }
-
-void sl_buffer_json_number(sl_buffer *buffer, double value)
-{
-    if (isfinite(value))
-        sl_buffer_number(buffer, value);
-    else
-        sl_buffer_text(buffer, "null");
-}
