@@ -140,26 +140,6 @@ LANE_INLINE float lane_get(lane x, int index)
 #endif
 #endif
 
-/* Threads of a warp that hold the same candidate and share out its sums. They lie 32 / size apart.
- * On a CPU a team is one thread. */
-typedef struct {
-    int rank, size;
-} lane_team;
-
-/* Every member receives the same bits. */
-LANE_INLINE void lane_team_sum(lane_team team, lane *values, int count)
-{
-#ifdef __CUDACC__
-    for (int step = 16; step * team.size >= 32; step /= 2) {
-        LANE_UNROLL
-        for (int i = 0; i < count; i++)
-            values[i] += __shfl_xor_sync(WHOLE_WARP, values[i], step);
-    }
-#else
-    (void)team, (void)values, (void)count;
-#endif
-}
-
 LANE_INLINE lane lane_clamp(lane x, float low, float high)
 {
     return lane_min(lane_max(x, lane_of(low)), lane_of(high));

@@ -79,10 +79,11 @@ double reference_cost(const sl_villar_fit *fit, const sl_villar_curve *curve,
     return twice / 2;
 }
 
-/* The model has one maximum, so a ternary search finds it. */
+/* A ternary search. With a negative beta the model dips below zero long before t_0. */
 static double peak_phase(const double values[SL_VILLAR_PARAMETERS])
 {
-    double low = values[SL_VILLAR_T_0] - 10 * values[SL_VILLAR_TAU_RISE];
+    double low =
+        values[SL_VILLAR_T_0] - (values[SL_VILLAR_BETA] > 0 ? 10 * values[SL_VILLAR_TAU_RISE] : 0);
     double high = values[SL_VILLAR_T_0] + values[SL_VILLAR_GAMMA] + values[SL_VILLAR_TAU_FALL];
     while (high - low > 1e-5) {
         double third = (high - low) / 3;
@@ -147,7 +148,8 @@ void check_fit(const sl_villar_fit *fit, const sl_villar_curve *curve, starling_
     }
     CHECK(close_to(fit->cost, cost, 2e-5, 1e-3), "cost %f, want %f", fit->cost, cost);
     chi2 /= fmax(points - SL_VILLAR_DIMENSIONS, 1);
-    CHECK(close_to(fit->reduced_chi2, chi2, 1e-3, 1e-6), "reduced chi-square %g, want %g",
+    /* The float32 model is good to about 1e-6 of the peak, and a sigma can be as small as 1e-3. */
+    CHECK(close_to(fit->reduced_chi2, chi2, 1e-3, 1e-4), "reduced chi-square %g, want %g",
           fit->reduced_chi2, chi2);
     check_peaks(fit);
 }

@@ -31,7 +31,7 @@ static sl_backend *gpu_or_skip(starling_objective objective, int batch_size)
 /* Lengths that need every size of team, with slots that cannot be fitted among them. */
 static sl_batch curves_of_every_length(int count)
 {
-    static const int visits[] = {4, 9, 15, 22, 30, 45, 70, 130, 260, 520, 1100};
+    static const int visits[] = {4, 9, 15, 22, 30, 45, 70, 130, 260, 520, 1100, 1700};
     sl_random random = {5};
     sl_batch batch = empty_curve_batch(count);
     add_longest_curve(&batch, &random);

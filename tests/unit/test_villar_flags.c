@@ -119,7 +119,7 @@ static void test_noise_with_bad_rows_gets_a_finite_fit(void **state)
 static void test_extreme_values_get_finite_fits(void **state)
 {
     (void)state;
-    sl_batch batch = extreme_curves(60);
+    sl_batch batch = extreme_curves(300);
     for (int slot = 0; slot < batch.count; slot++) {
         for (int objective = 0; objective < 2; objective++) {
             sl_villar_fit fit;

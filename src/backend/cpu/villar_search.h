@@ -9,7 +9,7 @@ LANE_INLINE villar_problem villar_problem_of(const sl_villar_curve *curve, bool 
     return (villar_problem){curve->points,
                             {curve->counts[SL_VILLAR_R], curve->counts[SL_VILLAR_G]},
                             likelihood,
-                            {.rank = 0, .size = 1}};
+                            {.rank = 0, .size = 1, .warps = 1}};
 }
 
 /* `best` is the same in every lane, and stays so. */

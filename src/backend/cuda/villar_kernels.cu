@@ -1,18 +1,16 @@
 /* The Villar fit in four launches: the swarms, a polish of each one's best, the hops, the report.
  *
- * A warp works alone and on one curve, with its state in registers; points come through the L1
- * cache. A long curve has more threads per candidate, and so more warps, which keeps all warps
- * about equally short. That share depends on the curve's length alone, so its fit does not depend
- * on the batch. The exponentials are the hardware's, so costs differ from a CPU's by about 1e-5. */
+ * A warp works on one curve, with its state in registers; points come through the L1 cache. A long
+ * curve has more threads per candidate, up to a block, which keeps all warps about equally short.
+ * That share depends on the curve's length alone, so its fit does not depend on the batch. The
+ * exponentials are the hardware's, so a fit is not the CPU's to the bit. */
 #include "backend/cuda/villar_kernels.cuh"
 
 #include "science/villar_polish.h"
 #include "science/villar_report.h"
 #include "science/villar_swarm.h"
 
-enum { WARP = 32, SWARM_BLOCK_THREADS = 128 };
-static_assert(VILLAR_MAX_SWARMS / 2 * VILLAR_SWARM_SIZE % SWARM_BLOCK_THREADS == 0,
-              "a curve's particles fill whole blocks");
+enum { WARP = LANE_WARP, BLOCK = WARP * LANE_BLOCK_WARPS };
 static_assert(VILLAR_MAX_SWARMS <= (int)WARP && VILLAR_HOPS <= (int)WARP,
               "one warp finds the best");
 
@@ -25,16 +23,19 @@ static __host__ __device__ int candidates_in(int stage, bool likelihood)
                : villar_swarm_count(likelihood) * (stage == SWARMS ? VILLAR_SWARM_SIZE : 1);
 }
 
-/* Threads per candidate: a power of two that fills whole warps and, where a warp allows, leaves
- * each thread few points. A swarm must stay within one warp. */
-static __host__ __device__ int team_size(int stage, bool likelihood, const sl_villar_curve *curve)
+/* How many threads, and warps, share a candidate: a power of two that fills whole warps and leaves
+ * each thread few points. Each warp holds whole swarms. */
+static __host__ __device__ lane_team team_for(int stage, bool likelihood,
+                                              const sl_villar_curve *curve)
 {
-    int share = stage == SWARMS ? 96 : 48,
-        limit = stage == SWARMS ? WARP / VILLAR_SWARM_SIZE : WARP;
+    int length = curve->counts[SL_VILLAR_R] + curve->counts[SL_VILLAR_G];
+    int share = stage == SWARMS ? 96 : stage == POLISHES ? 48 : 24;
+    int most_in_warp = stage == SWARMS ? WARP / VILLAR_SWARM_SIZE : WARP;
     int size = SL_MAX(WARP / candidates_in(stage, likelihood), 1);
-    while (size < limit && curve->counts[SL_VILLAR_R] + curve->counts[SL_VILLAR_G] > size * share)
+    while (size < most_in_warp && length > size * share)
         size *= 2;
-    return size;
+    int warps = length > 2 * size * share ? LANE_BLOCK_WARPS : 1;
+    return {0, size * warps, warps};
 }
 
 /* What a job keeps between launches. */
@@ -49,19 +50,21 @@ typedef struct {
     int candidate;
 } thread_task;
 
-static __device__ villar_problem problem_of(const sl_villar_curve *curve, bool likelihood, int team)
+static __device__ villar_problem problem_of(const sl_villar_curve *curve, bool likelihood,
+                                            lane_team team)
 {
     const sl_villar_point *points = curve->points;
     __builtin_assume(__isGlobal(points));
-    int rank = (int)(threadIdx.x % WARP) * team / WARP;
-    return {
-        points, {curve->counts[SL_VILLAR_R], curve->counts[SL_VILLAR_G]}, likelihood, {rank, team}};
+    int threads = WARP * team.warps;
+    team.rank = (int)(threadIdx.x % threads) * team.size / threads;
+    return {points, {curve->counts[SL_VILLAR_R], curve->counts[SL_VILLAR_G]}, likelihood, team};
 }
 
-static __device__ thread_task task_of(const sl_villar_launch &launch, int stage, bool likelihood,
-                                      int warp)
+static __device__ int warp_number(void) { return (int)((blockIdx.x * BLOCK + threadIdx.x) / WARP); }
+
+static __device__ thread_task task_of(const sl_villar_launch &launch, int stage, bool likelihood)
 {
-    int index = 0;
+    int warp = warp_number(), index = 0;
     for (int last = launch.job_count - 1; index < last;) {
         int middle = (index + last + 1) / 2;
         if (launch.jobs[middle].first_warp[stage] <= warp)
@@ -70,9 +73,11 @@ static __device__ thread_task task_of(const sl_villar_launch &launch, int stage,
             last = middle - 1;
     }
     const sl_villar_job *job = &launch.jobs[index];
-    int team = team_size(stage, likelihood, &job->curve), per_warp = WARP / team;
+    lane_team team = team_for(stage, likelihood, &job->curve);
+    int per_warp = WARP * team.warps / team.size;
     return {problem_of(&job->curve, likelihood, team), (job_scratch *)launch.scratch + index,
-            (warp - job->first_warp[stage]) * per_warp + (int)(threadIdx.x & (per_warp - 1))};
+            (warp - job->first_warp[stage]) / team.warps * per_warp +
+                (int)(threadIdx.x & (per_warp - 1))};
 }
 
 /* The best candidate among each `width` neighbouring threads; the first of equals. */
@@ -99,11 +104,11 @@ static __device__ villar_candidate best_swarm(const job_scratch *scratch, bool l
 
 /* A team per particle; a swarm's particles are neighbouring threads. */
 template <bool likelihood>
-static __global__ void __launch_bounds__(SWARM_BLOCK_THREADS)
-    villar_swarms(const sl_villar_launch launch)
+static __global__ void __launch_bounds__(BLOCK) villar_swarms(const sl_villar_launch launch)
 {
-    int warp = (int)((blockIdx.x * SWARM_BLOCK_THREADS + threadIdx.x) / WARP);
-    thread_task task = task_of(launch, SWARMS, likelihood, warp);
+    if (warp_number() >= launch.warps[SWARMS])
+        return;
+    thread_task task = task_of(launch, SWARMS, likelihood);
     villar_particle particle;
     villar_particle_start(&task.problem, task.candidate, &particle);
     for (int step = 0; step < VILLAR_SWARM_STEPS; step++) {
@@ -116,10 +121,12 @@ static __global__ void __launch_bounds__(SWARM_BLOCK_THREADS)
 }
 
 /* A team per descent, from a swarm's best or from a hop. */
-static __global__ void __launch_bounds__(WARP)
-    villar_descents(const sl_villar_launch launch, int stage)
+static __global__ void __launch_bounds__(BLOCK)
+    villar_descents(const __grid_constant__ sl_villar_launch launch, int stage)
 {
-    thread_task task = task_of(launch, stage, launch.likelihood, (int)blockIdx.x);
+    if (warp_number() >= launch.warps[stage])
+        return;
+    thread_task task = task_of(launch, stage, launch.likelihood);
     villar_position start;
     if (stage == HOPS) {
         villar_candidate best = best_swarm(task.scratch, launch.likelihood);
@@ -137,7 +144,7 @@ static __global__ void __launch_bounds__(WARP) villar_reports(const sl_villar_la
 {
     const sl_villar_job *job = &launch.jobs[blockIdx.x];
     const job_scratch *scratch = (const job_scratch *)launch.scratch + blockIdx.x;
-    villar_problem problem = problem_of(&job->curve, launch.likelihood, WARP);
+    villar_problem problem = problem_of(&job->curve, launch.likelihood, {0, WARP, 1});
     villar_candidate best = best_swarm(scratch, launch.likelihood);
     villar_candidate hop = best_of_neighbours<WARP>(scratch->hops[threadIdx.x % VILLAR_HOPS]);
     villar_keep_if_better(&best, &hop.x, hop.cost);
@@ -152,21 +159,25 @@ void sl_villar_assign_warps(sl_villar_launch *launch, sl_villar_job *host_jobs)
         int warps = 0, candidates = candidates_in(stage, launch->likelihood);
         for (sl_villar_job *job = host_jobs; job < host_jobs + launch->job_count; job++) {
             job->first_warp[stage] = warps;
-            warps += candidates * team_size(stage, launch->likelihood, &job->curve) / WARP;
+            warps += candidates * team_for(stage, launch->likelihood, &job->curve).size / WARP;
         }
         launch->warps[stage] = warps;
     }
 }
 
+static int blocks_in(const sl_villar_launch *launch, int stage)
+{
+    return (launch->warps[stage] + LANE_BLOCK_WARPS - 1) / LANE_BLOCK_WARPS;
+}
+
 cudaError_t sl_villar_launch_kernels(const sl_villar_launch *launch, cudaStream_t stream)
 {
-    int blocks = launch->warps[SWARMS] / (SWARM_BLOCK_THREADS / WARP);
     if (launch->likelihood)
-        villar_swarms<true><<<blocks, SWARM_BLOCK_THREADS, 0, stream>>>(*launch);
+        villar_swarms<true><<<blocks_in(launch, SWARMS), BLOCK, 0, stream>>>(*launch);
     else
-        villar_swarms<false><<<blocks, SWARM_BLOCK_THREADS, 0, stream>>>(*launch);
+        villar_swarms<false><<<blocks_in(launch, SWARMS), BLOCK, 0, stream>>>(*launch);
     for (int stage = POLISHES; stage <= HOPS; stage++)
-        villar_descents<<<launch->warps[stage], WARP, 0, stream>>>(*launch, stage);
+        villar_descents<<<blocks_in(launch, stage), BLOCK, 0, stream>>>(*launch, stage);
     villar_reports<<<launch->job_count, WARP, 0, stream>>>(*launch);
     return cudaGetLastError();
 }

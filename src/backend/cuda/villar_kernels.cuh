@@ -22,7 +22,8 @@ typedef struct {
 
 size_t sl_villar_scratch_bytes(int job_count);
 
-/* Gives each of the launch's jobs, here in host memory, warps in proportion to its length. */
+/* Gives each of the launch's jobs, here in host memory, warps in proportion to its length. They
+ * must be longest first: that starts long curves early, and aligns those that need whole blocks. */
 void sl_villar_assign_warps(sl_villar_launch *launch, sl_villar_job *host_jobs);
 
 cudaError_t sl_villar_launch_kernels(const sl_villar_launch *launch, cudaStream_t stream);
