@@ -1,6 +1,6 @@
 """Times the classifiers in PyTorch and in starling on one GPU, and prints the ratios.
 
-Both replay a CUDA graph over inputs that are already on the device. PyTorch runs in float16 and
+Inputs are already on the device. PyTorch replays a CUDA graph, in float16 and
 channels-last, eager and compiled; its fastest form of each architecture is the one compared.
 """
 

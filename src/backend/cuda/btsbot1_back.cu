@@ -121,7 +121,7 @@ template <int N> SL_DEVICE void store_rectified(const sl_sums<N> &sums, int stri
             const float *two = &sums.at[row + i / 2][2 * (i % 2)];
             matrices[i] = is_padding ? 0 : sl_pack_relu_halves(two[0], two[1]);
         }
-        sl_store_transposed(matrices, cell + row * MIDDLE_PITCH);
+        sl_store_matrices<true>(matrices, cell + row * MIDDLE_PITCH);
     }
 }
 

@@ -90,7 +90,7 @@ SL_DEVICE void run_first_layer(front_shared *on_chip,
             matrices[i] = sl_pack_relu_halves(two[0], two[1]) &
                           (is_image_row(top - 2 + row + i / 2) ? inside[i % 2] : 0);
         }
-        sl_store_transposed(matrices, cell + row);
+        sl_store_matrices<true>(matrices, cell + row);
     }
 }
 

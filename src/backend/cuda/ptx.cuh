@@ -2,15 +2,32 @@
  * (group, member) = (lane / 4, lane % 4), and a uint32_t holds two float16s, the first one low. */
 #pragma once
 
+#include <algorithm>
 #include <cuda_fp16.h>
+#include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SL_DEVICE static __device__ __forceinline__
 
 static const unsigned SL_WHOLE_WARP = 0xffffffffu;
 
-/* Rounds a weight to float16, on the host. */
-static inline uint32_t sl_half_bits(float value) { return __half_raw(__float2half_rn(value)).x; }
+/* Rounds a weight to float16 without branches, several times faster on the host than
+ * __float2half. Adding a power of two 2^13 times the value's own leaves its rounded significand in
+ * the low bits of the sum. */
+static inline uint32_t sl_half_bits(float value)
+{
+    constexpr uint32_t LEAST_NORMAL = 127 - 14, HALF_INFINITY = 0x7c00;
+    uint32_t bits, sum;
+    memcpy(&bits, &value, sizeof bits);
+    uint32_t exponent = std::max(bits >> 23 & 0xff, LEAST_NORMAL), step = (exponent + 13) << 23;
+    float shifted;
+    memcpy(&shifted, &step, sizeof shifted);
+    shifted += fabsf(value);
+    memcpy(&sum, &shifted, sizeof sum);
+    uint32_t magnitude = ((exponent - LEAST_NORMAL) << 10) + (sum & 0xfff);
+    return (bits >> 16 & 0x8000) | std::min(magnitude, HALF_INFINITY);
+}
 
 SL_DEVICE uint32_t sl_shared_address(const void *pointer)
 {
@@ -76,20 +93,28 @@ SL_DEVICE uint32_t sl_transpose(uint32_t matrix)
     return transposed;
 }
 
-/* The reverse of sl_load_matrices, with each matrix transposed on the way. */
-SL_DEVICE void sl_store_transposed(const uint32_t (&matrices)[4], uint4 *row)
+/* The reverse of sl_load_matrices, which can transpose each matrix on the way. */
+template <bool TRANSPOSE> SL_DEVICE void sl_store_matrices(const uint32_t (&m)[4], void *row)
 {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
-                     sl_shared_address(row)),
-                 "r"(matrices[0]), "r"(matrices[1]), "r"(matrices[2]), "r"(matrices[3])
-                 : "memory");
+    if (TRANSPOSE)
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                         sl_shared_address(row)),
+                     "r"(m[0]), "r"(m[1]), "r"(m[2]), "r"(m[3])
+                     : "memory");
+    else
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
+                         sl_shared_address(row)),
+                     "r"(m[0]), "r"(m[1]), "r"(m[2]), "r"(m[3])
+                     : "memory");
 #else
     int lane = threadIdx.x % 32;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        uint32_t address = __shfl_sync(SL_WHOLE_WARP, sl_shared_address(row), 8 * i + lane / 4);
-        ((uint32_t *)__cvta_shared_to_generic(address))[lane % 4] = sl_transpose(matrices[i]);
+        uint32_t pair = TRANSPOSE ? sl_transpose(m[i]) : m[i];
+        uint32_t at =
+            __shfl_sync(SL_WHOLE_WARP, sl_shared_address(row), 8 * i + lane / 4) + lane % 4 * 4;
+        asm volatile("st.shared.b32 [%0], %1;" ::"r"(at), "r"(pair) : "memory");
     }
 #endif
 }

@@ -113,7 +113,7 @@ SL_DEVICE void convolve_plane(char *plane, const uint4 (&table)[2])
     uint32_t rounded[4];
     round_step(rounded, sums, 0);
     __syncwarp();
-    store_matrices<false>(plane + lane * 16, rounded);
+    sl_store_matrices<false>(rounded, plane + lane * 16);
 }
 
 SL_DEVICE void run_block(float (&x)[GROUPS][4], const stage_view &stage, int block, int y,
@@ -140,7 +140,7 @@ SL_DEVICE void run_block(float (&x)[GROUPS][4], const stage_view &stage, int blo
         for (int i = 0; i < 4; i++)
             if (y == SIDE || i % 2 * 8 + lane / 4 == SIDE)
                 rounded[i] = 0;
-        store_matrices<true>(own_row + step * 16 * PLANE_BYTES, rounded);
+        sl_store_matrices<true>(rounded, own_row + step * 16 * PLANE_BYTES);
     }
     __syncthreads();
 

@@ -1,7 +1,7 @@
-/* The instructions that the ConvNeXt kernels need beyond ptx.cuh, most of them new in sm_90. */
+/* The instructions that the ConvNeXt kernels need beyond ptx.cuh and warpgroup.cuh. */
 #pragma once
 
-#include "backend/cuda/ptx.cuh"
+#include "backend/cuda/warpgroup.cuh"
 
 namespace convnext
 {
@@ -50,39 +50,13 @@ SL_DEVICE void follow_previous_kernel()
 #endif
 }
 
-/* The inverse of ldmatrix.x4: each lane names a row of 8 values, in matrix lane / 8. */
-template <bool TRANSPOSE> SL_DEVICE void store_matrices(void *row, const uint32_t (&m)[4])
-{
-#if __CUDA_ARCH__ >= 900
-    if (TRANSPOSE)
-        asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
-                         sl_shared_address(row)),
-                     "r"(m[0]), "r"(m[1]), "r"(m[2]), "r"(m[3])
-                     : "memory");
-    else
-        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(
-                         sl_shared_address(row)),
-                     "r"(m[0]), "r"(m[1]), "r"(m[2]), "r"(m[3])
-                     : "memory");
-#else
-    int lane = threadIdx.x % 32;
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        uint32_t pair = TRANSPOSE ? sl_transpose(m[i]) : m[i];
-        uint32_t at =
-            __shfl_sync(SL_WHOLE_WARP, sl_shared_address(row), 8 * i + lane / 4) + lane % 4 * 4;
-        asm volatile("st.shared.b32 [%0], %1;" ::"r"(at), "r"(pair) : "memory");
-    }
-#endif
-}
-
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
 SL_DEVICE void arrival_init(uint64_t *arrival)
 {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(sl_shared_address(arrival))
                  : "memory");
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    sl_products_publish();
 }
 
 /* One thread starts a copy, whose end completes a phase of `arrival`. */
@@ -113,7 +87,8 @@ SL_DEVICE uint64_t tile_descriptor(const void *tile)
 
 #define SL_FOUR(i) "+f"(d[i][0]), "+f"(d[i][1]), "+f"(d[i][2]), "+f"(d[i][3])
 
-/* Starts d = a x tile (+ d) for a warpgroup: 64 rows and 16 inputs. */
+/* Starts d = a x tile (+ d) for a warpgroup: 64 rows and 16 inputs. Unlike sl_product, it can start
+ * a sum afresh, and work on a slice of a wider one. */
 template <int OUTPUTS>
 __device__ void wgmma(float (*d)[4], const uint32_t (&a)[4], uint64_t tile, bool accumulate);
 
@@ -136,11 +111,7 @@ __device__ __forceinline__ void wgmma<128>(float (*d)[4], const uint32_t (&a)[4]
                                            bool accumulate)
 {
     asm volatile("{\n.reg .pred keep;\nsetp.ne.b32 keep, %69, 0;\n"
-                 "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
-                 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,"
-                 "%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,"
-                 "%42,%43,%44,%45,%46,%47,%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,"
-                 "%62,%63"
+                 "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" SL_SUM_NAMES_128
                  "}, {%64,%65,%66,%67}, %68, keep, 1, 1, 0;\n}"
                  : SL_FOUR(0), SL_FOUR(1), SL_FOUR(2), SL_FOUR(3), SL_FOUR(4), SL_FOUR(5),
                    SL_FOUR(6), SL_FOUR(7), SL_FOUR(8), SL_FOUR(9), SL_FOUR(10), SL_FOUR(11),
@@ -161,15 +132,6 @@ template <int GROUPS> SL_DEVICE void pin(float (&d)[GROUPS][4])
 SL_DEVICE void pin(uint32_t (&a)[4])
 {
     asm volatile("" : "+r"(a[0]), "+r"(a[1]), "+r"(a[2]), "+r"(a[3])::"memory");
-}
-
-SL_DEVICE void wgmma_begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-
-SL_DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
-
-template <int PENDING> SL_DEVICE void wgmma_wait()
-{
-    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
 }
 
 #endif

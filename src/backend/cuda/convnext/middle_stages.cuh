@@ -70,7 +70,7 @@ template <class S> SL_DEVICE void hand_over(const float (&x)[S::GROUPS][4], cons
         for (int step = 0; step < S::GROUPS / 2; step++) {
             uint32_t rounded[4];
             round_step(rounded, x, step);
-            store_matrices<false>(own_matrices<S>(me) + step * 16, rounded);
+            sl_store_matrices<false>(rounded, own_matrices<S>(me) + step * 16);
         }
     sync_team<S>(me);
 }
@@ -94,7 +94,7 @@ template <class S> SL_DEVICE void share_rows(const float (&x)[S::GROUPS][4], con
 #pragma unroll
             for (int i = 0; S::PARTS > 1 && i < 4; i++)
                 rounded[i] = add_pairs(rounded[i], others[step][i]);
-            store_matrices<false>(own + step * 16, rounded);
+            sl_store_matrices<false>(rounded, own + step * 16);
         }
     }
     sync_team<S>(me);

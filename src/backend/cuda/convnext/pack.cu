@@ -1,6 +1,7 @@
 /* Folds and packs a ConvNeXt's weights on the host, as layout.cuh describes. */
 #include "backend/cuda/convnext/layout.cuh"
 #include "backend/cuda/head.cuh"
+#include "backend/cuda/ptx.cuh"
 
 namespace convnext
 {
@@ -69,22 +70,7 @@ bool covers(const sl_network *network, starling_error *why)
     return sl_head_covers(network, SL_HEAD_PARTIAL_SUMS, why);
 }
 
-/* Rounds to the nearest float16 without branches, several times faster on the host than
- * __float2half. Adding a power of two 2^13 times the value's own leaves its rounded significand in
- * the low bits of the sum. */
-static half to_half(float value)
-{
-    constexpr uint32_t LEAST_NORMAL = 127 - 14, HALF_INFINITY = 0x7c00;
-    uint32_t bits, sum;
-    memcpy(&bits, &value, sizeof bits);
-    uint32_t exponent = SL_MAX(bits >> 23 & 0xff, LEAST_NORMAL), step = (exponent + 13) << 23;
-    float shifted;
-    memcpy(&shifted, &step, sizeof shifted);
-    shifted += fabsf(value);
-    memcpy(&sum, &shifted, sizeof sum);
-    uint32_t magnitude = ((exponent - LEAST_NORMAL) << 10) + (sum & 0xfff);
-    return __half_raw{(unsigned short)((bits >> 16 & 0x8000) | SL_MIN(magnitude, HALF_INFINITY))};
-}
+static half to_half(float value) { return __half_raw{(unsigned short)sl_half_bits(value)}; }
 
 constexpr int MAX_OUTPUTS = EXPANSION * stage_channels(3);
 

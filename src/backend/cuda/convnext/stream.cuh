@@ -10,8 +10,8 @@
 namespace convnext
 {
 
-constexpr int GROUP_THREADS = 128, GROUP_ROWS = 64; /* of a warpgroup */
-constexpr int PIECE_BYTES = 8192;                   /* of a tile, copied at a time before Hopper */
+constexpr int GROUP_THREADS = SL_WARPGROUP_THREADS, GROUP_ROWS = 64; /* of a warpgroup */
+constexpr int PIECE_BYTES = 8192; /* of a tile, copied at a time before Hopper */
 
 /* Hopper keeps these behind the tiles. */
 struct slot_state {
@@ -105,19 +105,19 @@ SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s
 #pragma unroll
     for (int first = 0; first < STEPS; first += TILE_STEPS) {
         uint64_t tile = tile_descriptor(s.ring + s.slot * stream::TILE_BYTES);
-        wgmma_begin();
+        sl_products_begin();
 #pragma unroll
         for (int at = 0; at < TILE_STEPS * GROUPS; at += WIDTH) {
             int step = first + at / GROUPS;
             wgmma<8 * WIDTH>(sums + at % GROUPS, rows[step], tile + at * 256 / 16,
                              ACCUMULATE || step > 0);
         }
-        wgmma_commit();
+        sl_products_commit();
         if (first > 0)
-            wgmma_wait<1>();
+            sl_products_wait<1>();
         advance(s);
     }
-    wgmma_wait<0>();
+    sl_products_wait<0>();
     pin(sums);
 }
 
