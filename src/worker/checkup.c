@@ -101,7 +101,8 @@ static sl_mongo *check_mongo(checkup *self, const char *part, const char *key,
     if (status != STARLING_OK) {
         snprintf(advice, sizeof advice,
                  status == STARLING_IO_ERROR
-                     ? "check %s.host, .port and .replica_set, and that the server is up"
+                     ? "check %s.host, .port and .replica_set, any TLS options, and that the "
+                       "server is up"
                      : "check %s.username and .password, and its options under `starling`",
                  key);
         failed(self, part, advice);

@@ -59,16 +59,18 @@ class Stored:
 
 
 def read_packets(path: Path) -> Iterator[Any]:
-    """Of a tar archive, or of the Avro files under a folder."""
+    """Of an Avro file, a tar archive, or a folder of these."""
     if path.is_dir():
-        for file in sorted(path.rglob("*.avro")):
-            with file.open("rb") as stream:
-                yield from fastavro.reader(stream)
-        return
-    with tarfile.open(path) as archive:
-        for member in archive:
-            if content := archive.extractfile(member):
-                yield from fastavro.reader(content)
+        for entry in sorted(path.iterdir()):
+            yield from read_packets(entry)
+    elif path.suffix == ".avro":
+        with path.open("rb") as stream:
+            yield from fastavro.reader(stream)
+    else:
+        with tarfile.open(path) as archive:
+            for member in archive:
+                if content := archive.extractfile(member):
+                    yield from fastavro.reader(content)
 
 
 def _fluxes(mag: float, error: float, positive: bool, names: tuple[str, str, str]) -> Document:

@@ -4,6 +4,7 @@ import math
 import signal
 
 import pytest
+from admin_broker import admin_broker
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, published_records
 from histories import detection, leaves, with_history
 from ingest import CANDIDATE_FIELDS, f32
@@ -11,7 +12,8 @@ from servers import wait_for
 
 NO_STAR = {"sgscore1": 0.6, "sgscore2": 0.6, "sgscore3": -999.0, "neargaiabright": -999.0}
 NO_STAR |= {"distpsnr1": 25.0, "distpsnr2": 25.0}
-PRODUCE, NOT_AUTHORISED = 0, 29
+PRODUCE = 0
+TIMED_OUT, NOT_AUTHORISED, ALREADY_EXISTS = 7, 29, 36
 
 
 def publish(boom, kafka, alerts):
@@ -156,3 +158,17 @@ def test_a_message_too_large_for_kafka_holds_nothing_up(boom, babamul, alerts):
     with_history(alerts[0], *[(ago / 10, 19.0) for ago in range(30000, -1, -1)])
     assert list(publish(boom, babamul, alerts[:2])) == [alerts[1].candid]
     assert boom.document(alerts[0])["properties"]["detection_history"]["n_det"] == 30001
+
+
+def test_a_topic_gets_booms_partitions_and_retention_even_if_it_exists(boom, alerts):
+    alerts[0].alert["candidate"] |= NO_STAR
+    boom.load(alerts[:1])
+    with admin_broker([TIMED_OUT, ALREADY_EXISTS]) as (address, heard):
+        boom.use_babamul(address)
+        boom.config["babamul"]["retention_days"] = 30
+        boom.environment["KAFKA_NUM_PARTITIONS"] = "4"
+        worker = boom.start(*PROPERTIES_ONLY)
+        wait_for(lambda: len(heard) >= 3 or "cannot set" in worker.log, "the set-up")
+    topic = "babamul.ztf.no-lsst-match.hostless"
+    retention = [("retention.ms", 0, "2592000000"), ("cleanup.policy", 0, "delete")]
+    assert heard[:3] == [(topic, 4, 1), (topic, 4, 1), (topic, retention)], worker.log

@@ -88,12 +88,13 @@ def test_shadow_reports_differences_and_writes_nothing(boom_on_s3, cache, alerts
     collection.update_one({"_id": changed.candid}, {"$set": other})
     cache.client().flushall()
     boom.valkey.flushall()
-    before = list(collection.find())
+    before = list(collection.find_raw_batches())
     report = boom.run(*shadow).stdout
 
     for name in ("btsbot", "star"):
-        assert re.search(rf"^{name} +10 +0 +0 +1 .*{changed.candid}", report, re.M), report
+        assert re.search(rf"^{name} +10 +0 +0 +1 ", report, re.M), report
     assert len(re.findall(r"^\S+ +\d+ +\d+ +\d+ +\d+ ", report, re.M)) == 7
+    assert re.search(rf"^btsbot .* {changed.candid}$", report, re.M)
     foreign, not_stored = report.split("would not write:")[1].split("nor compared:")
     assert set(re.findall(r" 1  (\S+)", foreign)) == {
         "enrichment_set",
@@ -101,7 +102,7 @@ def test_shadow_reports_differences_and_writes_nothing(boom_on_s3, cache, alerts
         "properties.odd?[2J",
     }
     assert not_stored.split() == ["properties.detection_history", "villar_fit"]
-    assert list(collection.find()) == before
+    assert list(collection.find_raw_batches()) == before
     assert cache.client().dbsize() == boom.valkey.dbsize() == 0
 
 

@@ -188,18 +188,19 @@ def test_a_wrong_password_ends_the_start_and_is_not_logged(guarded, alerts, pass
 
 
 @pytest.mark.parametrize(
-    ("section", "change", "complaint"),
+    ("replica_set", "options", "complaint"),
     [
-        ("starling", {"database_options": "tls=true"}, "certificate"),
-        ("starling", {"database_options": "tsl=true"}, '"tsl" is not a MongoDB option'),
-        ("database", {"replica_set": "other"}, "No suitable servers"),
+        (None, "tls=true", "certificate"),
+        ("rs0", "tsl=true", '"tsl" is not a MongoDB option'),
+        ("other", None, "does not match 'other'"),
     ],
 )
-def test_an_untrusted_or_other_server_is_not_used(guarded, section, change, complaint):
-    guarded.config[section] |= change
-    guarded.config["starling"]["database_options"] += "&serverSelectionTimeoutMS=1000"
+def test_an_untrusted_or_other_server_is_not_used(guarded, replica_set, options, complaint):
+    guarded.config["database"]["replica_set"] = replica_set
+    options = options or guarded.config["starling"]["database_options"]
+    guarded.config["starling"]["database_options"] = f"{options}&serverSelectionTimeoutMS=1500"
     found = guarded.run("doctor", "--no-classify", code=1).stdout
-    assert "FAILED   database" in found and complaint in found
+    assert "FAILED   database" in found and complaint in found, found
 
 
 def test_doctor_notices_a_user_who_cannot_write(guarded):

@@ -21,15 +21,24 @@ starling_status sl_babamul_producer_open(const sl_babamul_config *config, sl_lis
     return sl_kafka_producer_open(&options, producer, err);
 }
 
-starling_status sl_babamul_check_cluster(sl_kafka_producer *producer, starling_error *err)
+static starling_status ask_cluster(rd_kafka_t *handle, bool *has_controller, starling_error *err)
 {
     const rd_kafka_metadata_t *metadata;
-    rd_kafka_resp_err_t code =
-        rd_kafka_metadata(sl_kafka_producer_handle(producer), 0, NULL, &metadata, ANSWER_MS);
+    rd_kafka_resp_err_t code = rd_kafka_metadata(handle, 0, NULL, &metadata, ANSWER_MS);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
         return sl_fail(err, STARLING_IO_ERROR, "Kafka: %s", rd_kafka_err2str(code));
+    int32_t controller = rd_kafka_controllerid(handle, 0);
+    *has_controller = false;
+    for (int i = 0; i < metadata->broker_cnt; i++)
+        *has_controller |= metadata->brokers[i].id == controller;
     rd_kafka_metadata_destroy(metadata);
     return STARLING_OK;
+}
+
+starling_status sl_babamul_check_cluster(sl_kafka_producer *producer, starling_error *err)
+{
+    bool has_controller;
+    return ask_cluster(sl_kafka_producer_handle(producer), &has_controller, err);
 }
 
 typedef struct {
@@ -87,11 +96,20 @@ static rd_kafka_resp_err_t set_retention(const admin *session, const char *topic
     return await_answer(session);
 }
 
+static bool is_passing(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TRANSPORT ||
+           code == RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT || code == RD_KAFKA_RESP_ERR_NOT_CONTROLLER;
+}
+
 starling_status sl_babamul_set_up_topic(sl_kafka_producer *producer, const char *topic,
                                         const sl_babamul_config *config, starling_error *err)
 {
-    SL_TRY(sl_babamul_check_cluster(producer, err));
     rd_kafka_t *handle = sl_kafka_producer_handle(producer);
+    bool has_controller;
+    SL_TRY(ask_cluster(handle, &has_controller, err));
+    if (!has_controller)
+        return sl_fail(err, STARLING_UNAVAILABLE, "no broker takes administrative requests");
     admin session = {handle, rd_kafka_queue_new(handle),
                      rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_ANY)};
     char cause[CAUSE_SIZE];
@@ -100,13 +118,15 @@ starling_status sl_babamul_set_up_topic(sl_kafka_producer *producer, const char 
 
     /* A client that may not create topics may still be allowed to alter one that exists. */
     rd_kafka_resp_err_t created = create(&session, topic, config->partitions);
-    rd_kafka_resp_err_t code = created == RD_KAFKA_RESP_ERR__TIMED_OUT
-                                   ? created
-                                   : set_retention(&session, topic, config->retention_days);
+    rd_kafka_resp_err_t code =
+        is_passing(created) ? created : set_retention(&session, topic, config->retention_days);
     rd_kafka_AdminOptions_destroy(session.options);
     rd_kafka_queue_destroy(session.queue);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
         return STARLING_OK;
-    SL_TRY(sl_babamul_check_cluster(producer, err));
+    /* A broker can take a moment to learn of a topic that has just been created. */
+    if (is_passing(code) || (!created && code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART))
+        return sl_fail(err, STARLING_IO_ERROR, "Kafka: setting up %s: %s", topic,
+                       rd_kafka_err2str(code));
     return sl_fail(err, STARLING_UNAVAILABLE, "%s", rd_kafka_err2str(created ? created : code));
 }

@@ -1,5 +1,7 @@
 #include "worker/cutouts/s3.h"
 
+#include "io/certificates.h"
+
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -36,7 +38,7 @@ static bool prepare(const sl_s3 *s3, transfer *slot)
 {
     char signing[SL_SETTING_SIZE + 16];
     snprintf(signing, sizeof signing, "aws:amz:%s:s3", s3->config->region);
-    CURL *handle = slot->handle = curl_easy_init();
+    CURL *handle = slot->handle = sl_curl_new();
     bool ready = handle && !curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https") &&
                  !curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L) &&
                  !curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS) &&
