@@ -125,4 +125,4 @@ def bundle(build: Path, folder: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    bundle(Path(sys.argv[1]), Path(sys.argv[2]).resolve())
+    bundle(Path(sys.argv[1]), Path(sys.argv[2]).expanduser().resolve())
