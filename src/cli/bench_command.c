@@ -16,7 +16,7 @@
 
 extern const sl_command sl_bench_command;
 
-enum { SIMULATED_ALERTS = 750, THREADS_PER_READER = 4 };
+enum { SIMULATED_ALERTS = 750, THREADS_PER_READER = 2 };
 static const int64_t LONE_ALERT_PAUSE_NS = 40 * SL_MS;
 
 typedef struct {
@@ -156,7 +156,7 @@ static int run_command(int argc, char **argv)
     const sl_flag own[] = {
         {"seconds", SL_FLAG_NUMBER, &seconds, "S", "for each of seven measurements (default: 2)"},
         {"readers", SL_FLAG_INTEGER, &bench.input.readers, "N",
-         "how many archives are read at once (default: one for every four threads)", .min = 1,
+         "how many archives are read at once (default: one for every two threads)", .min = 1,
          .max = SL_MAX_THREADS},
         {0},
     };

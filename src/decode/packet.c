@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHED_SCHEMAS = 16 };
+enum { CACHED_SCHEMAS = 64 }; /* ZTF and the brokers have written about twenty */
 
 /* Known by its text, since different schemas share a version number. Parsing one costs as much as
  * reading a hundred alerts. */

@@ -2,8 +2,6 @@
 #include "engine/prepare.h"
 #include "pipeline/stages.h"
 
-enum { MOST_SLOTS_AT_ONCE = 8 };
-
 /* The oldest batch with a slot that no decoder has taken. NULL once there will be no more. */
 static sl_flight *await_slots(sl_pipeline *pipeline)
 {
@@ -42,8 +40,7 @@ void *sl_decoder_main(void *argument)
     sl_flight *flight;
     while (status == STARLING_OK && (flight = await_slots(pipeline))) {
         int first = flight->claimed;
-        int fair_share = (flight->batch->count - first) / pipeline->decoder_count + 1;
-        int count = SL_MIN(SL_MIN(fair_share, MOST_SLOTS_AT_ONCE), flight->batch->count - first);
+        int count = SL_MIN(SL_SLOTS_PER_WAKE, flight->batch->count - first);
         flight->claimed += count;
         pthread_mutex_unlock(&pipeline->lock);
 

@@ -29,6 +29,8 @@ void sl_pipeline_mark_if_ready(sl_pipeline *pipeline, sl_flight *flight)
 void sl_pipeline_seal(sl_pipeline *pipeline, sl_flight *flight)
 {
     flight->sealed = true;
+    if (flight->claimed < flight->batch->count)
+        pthread_cond_signal(&pipeline->can_decode);
     sl_pipeline_mark_if_ready(pipeline, flight);
 }
 
@@ -73,8 +75,8 @@ static sl_pipeline *create(const sl_pipeline_options *options)
     pipeline->options = *options;
     pipeline->pacer = sl_pacer_initial(engine->workers);
     pipeline->readers_left = options->source->readers;
-    pipeline->decoder_count = engine->threads;
-    pthread_mutex_init(&pipeline->lock, NULL);
+    /* It is held for less time than sleeping on it would take, so waiters spin first. */
+    pipeline->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     sl_condition_init(&pipeline->can_start);
     sl_condition_init(&pipeline->can_decode);
     sl_condition_init(&pipeline->can_run);
@@ -84,7 +86,7 @@ static sl_pipeline *create(const sl_pipeline_options *options)
     /* One batch in each worker, one before or behind it, and one each being filled and written. */
     pipeline->flight_count = 2 * engine->workers + 2;
     pipeline->flights = calloc((size_t)pipeline->flight_count, sizeof(sl_flight));
-    int threads = options->source->readers + pipeline->decoder_count + engine->workers + 1;
+    int threads = options->source->readers + engine->threads + engine->workers + 1;
     pipeline->threads = calloc((size_t)threads, sizeof(sl_stage_thread));
     bool complete = pipeline->flights && pipeline->threads;
     for (int i = 0; complete && i < pipeline->flight_count; i++)
@@ -112,10 +114,10 @@ static starling_status start_stage(sl_pipeline *pipeline, const char *name, void
 
 static starling_status start_stages(sl_pipeline *pipeline, starling_error *err)
 {
-    int workers = sl_engine_about(pipeline->options.engine)->workers;
+    const sl_engine_info *engine = sl_engine_about(pipeline->options.engine);
     SL_TRY(start_stage(pipeline, "writer", sl_writer_main, 1, err));
-    SL_TRY(start_stage(pipeline, "worker", sl_worker_main, workers, err));
-    SL_TRY(start_stage(pipeline, "decoder", sl_decoder_main, pipeline->decoder_count, err));
+    SL_TRY(start_stage(pipeline, "worker", sl_worker_main, engine->workers, err));
+    SL_TRY(start_stage(pipeline, "decoder", sl_decoder_main, engine->threads, err));
     return start_stage(pipeline, "reader", sl_reader_main, pipeline->options.source->readers, err);
 }
 

@@ -59,12 +59,12 @@ static void owe_receipt(sl_pipeline *pipeline, void *receipt)
         pthread_cond_signal(&pipeline->can_write);
 }
 
-/* Trades `alert` for the memory of the slot that it goes into. */
-static void place(sl_pipeline *pipeline, sl_alert *alert)
+/* Trades `alert` for the memory of the slot that it goes into. True if a decoder is due. */
+static bool place(sl_pipeline *pipeline, sl_alert *alert)
 {
     sl_flight *flight = await_room(pipeline);
     if (!flight)
-        return;
+        return false;
     sl_batch *batch = flight->batch;
     owe_receipt(pipeline, alert->receipt);
     sl_alert spare = batch->alerts[batch->count];
@@ -72,6 +72,7 @@ static void place(sl_pipeline *pipeline, sl_alert *alert)
     *alert = spare;
     if (batch->count == batch->capacity)
         sl_pipeline_seal(pipeline, flight);
+    return !flight->sealed && (batch->count - flight->claimed) % SL_SLOTS_PER_WAKE == 0;
 }
 
 static sl_read read_admitted(const sl_stage_thread *thread, sl_alert *alert, bool *skip,
@@ -96,7 +97,7 @@ void *sl_reader_main(void *argument)
     sl_alert alert = {0};
     while (!pipeline->stopping) {
         starling_error err;
-        bool skip = false;
+        bool skip = false, wake_decoder = false;
         sl_read outcome = read_admitted(thread, &alert, &skip, &err);
         if (outcome == SL_READ_END)
             break;
@@ -112,10 +113,10 @@ void *sl_reader_main(void *argument)
             pipeline->stats.skipped++;
             owe_receipt(pipeline, alert.receipt);
         } else if (outcome == SL_READ_ALERT) {
-            place(pipeline, &alert);
+            wake_decoder = place(pipeline, &alert);
         }
         pthread_mutex_unlock(&pipeline->lock);
-        if (outcome == SL_READ_ALERT && !skip)
+        if (wake_decoder)
             pthread_cond_signal(&pipeline->can_decode);
     }
     sl_alert_free(&alert);

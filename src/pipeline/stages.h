@@ -9,6 +9,10 @@
 
 #include <stdatomic.h>
 
+/* Waking a thread costs its waker as much as reading half an alert, so decoders are woken for, and
+ * take, several slots at a time. */
+enum { SL_SLOTS_PER_WAKE = 8 };
+
 /* A batch and how far it has come. */
 typedef struct {
     sl_batch *batch;
@@ -33,7 +37,7 @@ typedef struct {
 
 struct sl_pipeline {
     sl_pipeline_options options;
-    int flight_count, thread_count, decoder_count;
+    int flight_count, thread_count;
     sl_flight *flights;
     sl_stage_thread *threads;
     int64_t began_ns;
