@@ -10,7 +10,7 @@
 /* Errors are of each band's searched values, then of the peak quantities. */
 enum {
     VILLAR_PEAK_ERRORS = SL_VILLAR_DIMENSIONS,
-    VILLAR_ERRORS = VILLAR_PEAK_ERRORS + (int)VILLAR_PEAK_QUANTITIES
+    VILLAR_ERRORS = VILLAR_PEAK_ERRORS + VILLAR_PEAK_QUANTITIES
 };
 
 /* The columns of L^-T are independent one-sigma moves. A team shares them out. */

@@ -7,8 +7,8 @@
 
 #include "science/villar_curvature.h"
 
-/* A shape constraint, linearised: step[capped] + by[0] step[others[0]] + by[1] step[others[1]],
- * in one band's values, may not exceed `room`. */
+/* A shape constraint, linearised: one parameter's step, plus `by` times the steps of two others,
+ * may not exceed `room`. villar_wall_dimension names the three. */
 typedef struct {
     lane by[2], room;
 } villar_wall;
@@ -47,11 +47,11 @@ LANE_INLINE int villar_wall_terms(int band) { return 3 * (band + 1); }
 
 LANE_INLINE int villar_wall_dimension(int kind, int term)
 {
-    int first = kind == VILLAR_BETA_WALL ? SL_VILLAR_BETA : SL_VILLAR_TAU_FALL;
-    int last = kind == VILLAR_BETA_WALL ? SL_VILLAR_TAU_FALL : SL_VILLAR_TAU_RISE;
-    return term / 3 * SL_VILLAR_OFFSET + (term % 3 == 0   ? first
-                                          : term % 3 == 1 ? (int)SL_VILLAR_GAMMA
-                                                          : last);
+    static const int parameters[VILLAR_WALL_KINDS][3] = {
+        {SL_VILLAR_BETA, SL_VILLAR_GAMMA, SL_VILLAR_TAU_FALL},
+        {SL_VILLAR_TAU_FALL, SL_VILLAR_GAMMA, SL_VILLAR_TAU_RISE},
+    };
+    return term / 3 * SL_VILLAR_OFFSET + parameters[kind][term % 3];
 }
 
 LANE_INLINE lane villar_wall_normal(const villar_wall *wall, int term)
@@ -82,11 +82,12 @@ LANE_INLINE void villar_add_springs(villar_system *system, const villar_surround
     /* Relative to the curvature that the spring works against. A wall's spring couples dimensions,
      * so a stiffer one would cost the factorisation digits. */
     const float bound_stiffness = 1e3F, wall_stiffness = 1e2F;
+    const float curvature_share = 0.01F; /* damping is mostly in the prior's units */
     lane diagonal[SL_VILLAR_DIMENSIONS];
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
         diagonal[d] = system->matrix[VILLAR_AT(d, d)];
-        diagonal[d] += damping * (villar_prior_precision(d) + 0.01F * diagonal[d]);
+        diagonal[d] += damping * (villar_prior_precision(d) + curvature_share * diagonal[d]);
         sl_villar_range range = sl_villar_prior(d);
         lane stiffness = lane_select((springs & (VILLAR_AT_LOW(d) | VILLAR_AT_HIGH(d))) != 0,
                                      bound_stiffness * diagonal[d], lane_of(0));

@@ -158,21 +158,26 @@ sl_batch real_curves(starling_objective objective, double **best_costs)
     sl_batch batch = empty_curve_batch((int)set.count);
     *best_costs = calloc(set.count, sizeof **best_costs);
     FILE *file = fopen(shared_or_skip("curves/best_known.csv"), "r");
-    char line[256], id[64];
+    char line[256];
     CHECK(*best_costs && file && fgets(line, sizeof line, file),
           "cannot read the best known costs");
     while (fgets(line, sizeof line, file)) {
-        int n_r, n_g;
-        double jd, peak, boom, likelihood;
-        CHECK(sscanf(line, "%63[^,],%d,%d,%lf,%lf,%lf,%lf", id, &n_r, &n_g, &jd, &peak, &boom,
-                     &likelihood) == 7,
-              "%s", line);
+        enum { N_R, N_G, REFERENCE_JD, PEAK, BOOM_COST, LIKELIHOOD_COST, COLUMNS };
+        double known[COLUMNS];
+        char *rest = line;
+        const char *id = strsep(&rest, ",");
+        for (int column = 0; column < COLUMNS; column++) {
+            CHECK(rest, "%s has too few columns", id);
+            known[column] = strtod(strsep(&rest, ","), NULL);
+        }
         const sl_villar_curve *curve = &batch.curves[batch.count];
-        (*best_costs)[batch.count] = objective == STARLING_OBJECTIVE_BOOM ? boom : likelihood;
         add_curve(&batch, sl_curve_set_get(&set, id));
-        CHECK(curve->counts[SL_VILLAR_R] == n_r && curve->counts[SL_VILLAR_G] == n_g &&
-                  close_to(curve->reference_jd, jd, 0, 1e-6) &&
-                  close_to(curve->peak_flux, peak, 1e-7, 1e-6),
+        (*best_costs)[batch.count - 1] =
+            known[objective == STARLING_OBJECTIVE_BOOM ? BOOM_COST : LIKELIHOOD_COST];
+        CHECK(curve->counts[SL_VILLAR_R] == known[N_R] &&
+                  curve->counts[SL_VILLAR_G] == known[N_G] &&
+                  close_to(curve->reference_jd, known[REFERENCE_JD], 0, 1e-6) &&
+                  close_to(curve->peak_flux, known[PEAK], 1e-7, 1e-6),
               "%s is not prepared as it was for its best known cost", id);
     }
     fclose(file);
