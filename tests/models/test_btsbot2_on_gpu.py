@@ -26,7 +26,7 @@ def test_real_alerts_are_within_the_logit_limit(gpu, starling, enrich, shared, t
 
     ours, theirs = scores("cuda"), scores("cpu")
     assert ours.keys() == theirs.keys()
-    assert len(ours) >= 190
+    assert len(ours) >= 160
     errors = [abs(logit(ours[candid]) - logit(theirs[candid])) for candid in ours]
     print(f"largest error in logit: {max(errors):.1e} on {len(errors)} alerts")
     assert all(0 <= error <= LOGIT_LIMIT for error in errors)

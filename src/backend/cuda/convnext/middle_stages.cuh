@@ -116,8 +116,9 @@ template <class S> SL_DEVICE void take_over(float (&x)[S::GROUPS][4], const plac
     }
 }
 
-/* One thread convolves one channel of one alert in place, in float32. It finishes a band of rows
- * at a time and keeps them rounded, since registers would not hold all the sums. */
+/* One thread convolves one channel of one alert in place, in float32, adding `offset` to its
+ * pixels. It finishes a band of rows at a time and keeps them rounded, since registers would not
+ * hold all the sums. */
 template <class S>
 SL_DEVICE void convolve_channel(half *pixels, float offset, const float (&taps)[BIAS_TAP + 1])
 {

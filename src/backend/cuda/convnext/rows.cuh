@@ -49,10 +49,11 @@ template <int GROUPS> SL_DEVICE void add_bias(float (&x)[GROUPS][4], const float
     }
 }
 
+/* Where a sum has two products, fmaf says which is fused, so that a thread's rows round alike. */
 SL_DEVICE float inverse_spread(float sum, float squares, norm_shape norm)
 {
     float mean = sum * norm.per_channel;
-    return rsqrtf(fmaxf(squares * norm.per_channel - mean * mean, 0) + norm.epsilon);
+    return rsqrtf(fmaxf(fmaf(squares, norm.per_channel, -mean * mean), 0) + norm.epsilon);
 }
 
 /* LayerNorm without its scale and shift. */
@@ -75,7 +76,7 @@ template <int GROUPS> SL_DEVICE void normalise(float (&x)[GROUPS][4], norm_shape
         float scale = inverse_spread(sum, squares, norm), shift = -sum * norm.per_channel * scale;
 #pragma unroll
         for (int i = 0; i < 2 * GROUPS; i++)
-            x[i / 2][row * 2 + i % 2] = x[i / 2][row * 2 + i % 2] * scale + shift;
+            x[i / 2][row * 2 + i % 2] = fmaf(x[i / 2][row * 2 + i % 2], scale, shift);
     }
 }
 
@@ -139,6 +140,7 @@ SL_DEVICE void round_step(uint32_t (&pairs)[4], const float (&x)[GROUPS][4], int
             sl_pack_halves(x[2 * step + i / 2][i % 2 * 2], x[2 * step + i / 2][i % 2 * 2 + 1]);
 }
 
+/* The same, after the activation. */
 template <int GROUPS>
 SL_DEVICE void activate_step(uint32_t (&pairs)[4], float (&x)[GROUPS][4], int step)
 {
