@@ -105,7 +105,7 @@ static void test_refusals_name_the_cause_and_no_secret(void **state)
         {"cutouts_storage: {type: disk}", "", "expected mongo or s3"},
         {"database: {password: [hunter2]}", "", "database.password: expected a single value"},
         {"database:\n  password: \"hunter2\n", "", "line 3"},
-        {"database:\n\tpassword: hunter2", "", "line 2"},
+        {"database:\n\tpassword: hunter2", "", "not tabs"},
         {"database: hunter2", "", "line 1: expected keys"},
         {"redis: {port: 1}\nredis: {port: 2}", "", "line 2: `redis` is given twice"},
         {"a: 1\n---\nredis: {port: 2}", "", "a second YAML document"},

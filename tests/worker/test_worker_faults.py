@@ -159,6 +159,16 @@ def test_a_filter_queue_of_the_wrong_type_is_an_outage(boom, alerts):
     assert boom.forwarded() == candids(alerts[:10])
 
 
+def test_a_valkey_whose_memory_is_full_can_still_be_drained(boom, alerts):
+    boom.load(alerts[:10])
+    boom.valkey.config_set("maxmemory", 1)
+    try:
+        boom.drain(*PROPERTIES_ONLY)
+    finally:
+        boom.valkey.config_set("maxmemory", 0)
+    assert boom.forwarded() == candids(alerts[:10])
+
+
 def test_50_kills_and_a_restart_of_each_server(
     boom_on_s3, babamul, valkey, mongo, minio, cache, alerts
 ):

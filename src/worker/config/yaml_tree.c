@@ -5,6 +5,18 @@
 
 enum { MAX_MERGES = 256 }; /* per key looked up: anchors can form cycles */
 
+/* libyaml's own words do not point to these, and they are hard to see in an editor. */
+static const char *likely_slip(const yaml_parser_t *parser)
+{
+    const uint8_t *text = parser->input.string.start;
+    size_t size = (size_t)(parser->input.string.end - text);
+    if (memmem(text, size, "\n\t", 2))
+        return "; YAML is indented with spaces, not tabs";
+    if (memmem(text, size, "\xC2\xA0", 2))
+        return "; the file holds a no-break space";
+    return memmem(text, size, "```", 3) ? "; remove the ``` lines" : "";
+}
+
 static starling_status syntax_error(const yaml_parser_t *parser, starling_error *err)
 {
     if (parser->error == YAML_MEMORY_ERROR)
@@ -12,8 +24,9 @@ static starling_status syntax_error(const yaml_parser_t *parser, starling_error 
     if (parser->error == YAML_READER_ERROR)
         return sl_fail(err, STARLING_BAD_INPUT, "byte %zu: %s; save it as UTF-8 text",
                        parser->problem_offset + 1, parser->problem);
-    return sl_fail(err, STARLING_BAD_INPUT, "line %zu, column %zu: %s",
-                   parser->problem_mark.line + 1, parser->problem_mark.column + 1, parser->problem);
+    return sl_fail(err, STARLING_BAD_INPUT, "line %zu, column %zu: %s%s",
+                   parser->problem_mark.line + 1, parser->problem_mark.column + 1, parser->problem,
+                   likely_slip(parser));
 }
 
 /* libyaml's time is quadratic in nesting and in anchors, and its loader bounds neither. */

@@ -8,8 +8,10 @@
 #include <string.h>
 #include <time.h>
 
-/* Every script gets the same keys. */
+/* Every script gets the same keys. They only move elements, and a server whose memory is full of
+ * queued alerts needs them to, hence the flag. */
 #define PRELUDE                                                                                    \
+    "#!lua flags=allow-oom\n"                                                                      \
     "local queue, leases, dead, live, filter = unpack(KEYS)\n"                                     \
     "local clock = redis.call('TIME')\n"                                                           \
     "local now = clock[1] * 1000 + math.floor(clock[2] / 1000)\n"                                  \
