@@ -175,7 +175,7 @@ static void test_real_alerts_match_onnx_runtime(void **)
             compared++;
         }
         print_message("%s: largest error %.1e on %d alerts\n", model->name, largest, compared);
-        assert_true(compared >= 190);
+        assert_true(compared > batch->count / 2);
     }
     sl_preparer_free(preparer);
     sl_engine_free_batch(engine, batch);

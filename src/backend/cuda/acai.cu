@@ -6,6 +6,7 @@
  * depthwise one to the next 1x1 without leaving its registers. Strips are an odd number of columns
  * wide, so odd groups run mirrored: every lane then pools its last column with lane ^ 4's. */
 #include "backend/cuda/acai_lane.cuh"
+#include "backend/cuda/chain.cuh"
 
 enum {
     WARPS = 4,
@@ -264,6 +265,7 @@ static __global__ void __launch_bounds__(THREADS, 3)
     acai_trunk(const __grid_constant__ trunk_arguments arguments)
 {
     extern __shared__ uint4 shared[];
+    sl_chain_release();
     pooled_row *pooled = (pooled_row *)shared;
     float *totals = (float *)(pooled + POOLED_SIDE);
     int warp = threadIdx.x / 32;
@@ -333,6 +335,7 @@ static cudaError_t launch(const sl_classifier_launch *work, cudaStream_t stream)
                                       sl_head_weight_bytes(work->networks[model],
                                                            SL_HEAD_EMBEDDING));
     acai_trunk<<<work->count * work->model_count, THREADS, SHARED_BYTES, stream>>>(arguments);
+    SL_CUDA_PASS(cudaGetLastError());
     return sl_head_launch(work, SL_HEAD_EMBEDDING, arguments.embeddings, SL_ACAI_EMBEDDING,
                           (size_t)work->model_count * SL_ACAI_EMBEDDING, stream);
 }

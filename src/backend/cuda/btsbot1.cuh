@@ -6,6 +6,7 @@
  * to another tap only moves the operand's first cell, and nothing is unfolded. */
 #pragma once
 
+#include "backend/cuda/chain.cuh"
 #include "backend/cuda/head.cuh"
 #include "backend/cuda/warpgroup.cuh"
 

@@ -181,8 +181,10 @@ static __global__ void __launch_bounds__(THREADS, 1)
 {
     extern __shared__ uint4 shared[];
     buffers on_chip = {overlap ? shared : shared + MIDDLE_CELLS, shared, overlap};
-    fetch_band(on_chip.input, pooled + blockIdx.x, true);
     stage_weights next = load_stage(weights, 0);
+    sl_chain_wait();
+    sl_chain_release();
+    fetch_band(on_chip.input, pooled + blockIdx.x, true);
     for (int alert = blockIdx.x; alert < count; alert += gridDim.x) {
         float *embedding = (float *)(pooled + alert);
         int later = alert + gridDim.x;
@@ -219,7 +221,6 @@ cudaError_t sl_btsbot1_back_launch(const sl_btsbot1_weights *weights, sl_btsbot1
 {
     device_fit fit;
     SL_CUDA_PASS(fit_to_device(&fit));
-    btsbot1_back<<<SL_MIN(count, fit.multiprocessors), THREADS, fit.shared_bytes, stream>>>(
-        weights, pooled, count, fit.overlap);
-    return cudaGetLastError();
+    return sl_chain_launch(btsbot1_back, SL_MIN(count, fit.multiprocessors), THREADS,
+                           fit.shared_bytes, stream, weights, pooled, count, fit.overlap);
 }

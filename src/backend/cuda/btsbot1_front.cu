@@ -150,6 +150,7 @@ static __global__ void __launch_bounds__(THREADS, 2)
                   sl_btsbot1_pooled *__restrict__ pooled)
 {
     extern __shared__ uint4 shared[];
+    sl_chain_release();
     front_shared *on_chip = (front_shared *)shared;
     int alert = blockIdx.x / BANDS, top = blockIdx.x % BANDS * BAND_ROWS;
     int channel = threadIdx.x / 4;

@@ -5,11 +5,13 @@
 
 #include <string.h>
 
+#include "backend/cuda/chain.cuh"
+
 enum {
-    THREADS = 512,
-    ALERTS = 6,      /* in a block; each weight that it reads serves them all */
-    LEAST_SLICE = 8, /* inputs */
-    MOST_OUTPUTS = 4 * THREADS,
+    MOST_THREADS = 512,
+    ALERTS = 6, /* in a block; each weight that it reads serves them all */
+    ROUND = 8,  /* reads that a thread has in flight */
+    MOST_OUTPUTS = 4 * MOST_THREADS,
 };
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     int wide_units;   /* room for the joint input, and for any layer's partial sums */
     int hidden_units; /* room for any layer's outputs */
     int floats;       /* of the packed head */
+    int threads;      /* that the busiest layer uses */
     layer_shape layers[2 * SL_MAX_DENSE_LAYERS];
 } head_shape;
 
@@ -52,48 +55,89 @@ typedef struct {
     int last_alert;
 } layer_start;
 
+/* The time goes in waiting for memory, so each round's reads are all issued before any is used. */
+SL_DEVICE void sum_slice(layer_shape layer, const float4 *column, const float *input, int slice,
+                         float (&sums)[4][ALERTS])
+{
+    for (int first = slice; first < layer.inputs; first += ROUND * layer.slices) {
+        float4 fours[ROUND];
+#pragma unroll
+        for (int i = 0, unit = first; i < ROUND; i++, unit += layer.slices)
+            fours[i] = unit < layer.inputs ? __ldg(column + unit * layer.quads) : float4{};
+#pragma unroll
+        for (int i = 0, unit = first; i < ROUND; i++, unit += layer.slices) {
+            const float weight[4] = {fours[i].x, fours[i].y, fours[i].z, fours[i].w};
+            const float2 *pairs = (const float2 *)(input + min(unit, layer.inputs - 1) * ALERTS);
+#pragma unroll
+            for (int alert = 0; alert < ALERTS; alert += 2)
+#pragma unroll
+                for (int k = 0; k < 4; k++) {
+                    sums[k][alert] = fmaf(weight[k], pairs[alert / 2].x, sums[k][alert]);
+                    sums[k][alert + 1] = fmaf(weight[k], pairs[alert / 2].y, sums[k][alert + 1]);
+                }
+        }
+    }
+}
+
 /* `input` may be either of the other two buffers. */
-static __device__ void dense(layer_shape layer, const float *__restrict__ weights,
-                             layer_start start, const float *input, float *partials, float *output)
+SL_DEVICE void dense(layer_shape layer, const float *weights, layer_start start, const float *input,
+                     float *partials, float *output)
 {
     int quad = threadIdx.x % layer.quads, slice = threadIdx.x / layer.quads;
     float sums[4][ALERTS] = {};
-    __syncthreads();
-    if (slice < layer.slices) {
-        const float4 *column = (const float4 *)(weights + layer.weight) + quad;
-#pragma unroll 8
-        for (int i = slice; i < layer.inputs; i += layer.slices) {
-            float4 four = __ldg(column + i * layer.quads);
-            const float weight[4] = {four.x, four.y, four.z, four.w};
-#pragma unroll
-            for (int alert = 0; alert < ALERTS; alert += 2) {
-                float2 x = *(const float2 *)(input + i * ALERTS + alert);
-#pragma unroll
-                for (int k = 0; k < 4; k++) {
-                    sums[k][alert] = fmaf(weight[k], x.x, sums[k][alert]);
-                    sums[k][alert + 1] = fmaf(weight[k], x.y, sums[k][alert + 1]);
-                }
-            }
-        }
-    }
-    __syncthreads();
-    if (slice < layer.slices) {
+    if (slice == 0) {
 #pragma unroll
         for (int i = 0; i < 4 * ALERTS; i++)
-            partials[threadIdx.x * 4 * ALERTS + i] = sums[i / ALERTS][i % ALERTS];
+            sums[i / ALERTS][i % ALERTS] =
+                start.first[min(4 * quad + i / ALERTS, layer.outputs - 1) +
+                            min(i % ALERTS, start.last_alert) * start.alert_stride];
+    }
+    if (slice < layer.slices)
+        sum_slice(layer, (const float4 *)(weights + layer.weight) + quad, input, slice, sums);
+    __syncthreads();
+    if (slice < layer.slices) {
+        const float *own = &sums[0][0];
+#pragma unroll
+        for (int i = 0; i < ALERTS; i++)
+            ((float4 *)partials)[threadIdx.x * ALERTS + i] = {own[4 * i], own[4 * i + 1],
+                                                              own[4 * i + 2], own[4 * i + 3]};
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < layer.outputs * ALERTS; i += THREADS) {
-        float sum = __ldg(start.first + i / ALERTS +
-                          min(i % ALERTS, start.last_alert) * start.alert_stride);
+    for (int i = threadIdx.x; i < layer.outputs * ALERTS; i += blockDim.x) {
+        float sum = 0;
 #pragma unroll 8
         for (int part = 0; part < layer.slices; part++)
             sum += partials[part * layer.quads * 4 * ALERTS + i];
         output[i] = activate(sum, layer.activation);
     }
+    __syncthreads();
 }
 
-static __global__ void __launch_bounds__(THREADS)
+/* Puts the embedding, and then the features' branch, in `wide`. */
+SL_DEVICE void join(const float *values, size_t alert_stride, int live, int embedding_size,
+                    int units, const float *hidden, float *wide)
+{
+    for (int first = threadIdx.x; first < embedding_size; first += ROUND * blockDim.x) {
+        float loaded[ROUND][ALERTS];
+#pragma unroll
+        for (int i = 0; i < ROUND * ALERTS; i++) {
+            int unit = first + i / ALERTS * blockDim.x, alert = i % ALERTS;
+            loaded[i / ALERTS][alert] =
+                unit < embedding_size && alert < live ? values[alert * alert_stride + unit] : 0;
+        }
+#pragma unroll
+        for (int i = 0; i < ROUND * ALERTS; i++) {
+            int unit = first + i / ALERTS * blockDim.x, alert = i % ALERTS;
+            if (unit < embedding_size)
+                wide[unit * ALERTS + alert] = loaded[i / ALERTS][alert];
+        }
+    }
+    for (int i = threadIdx.x; i < (units - embedding_size) * ALERTS; i += blockDim.x)
+        wide[embedding_size * ALERTS + i] = hidden[i];
+    __syncthreads();
+}
+
+static __global__ void __launch_bounds__(MOST_THREADS)
     classifier_head(const __grid_constant__ head_arguments arguments)
 {
     extern __shared__ uint4 shared[];
@@ -102,40 +146,33 @@ static __global__ void __launch_bounds__(THREADS)
     const float *weights = arguments.weights[model];
     const head_shape *shape = (const head_shape *)weights;
     float *wide = (float *)shared, *hidden = wide + shape->wide_units * ALERTS;
-
-    if (threadIdx.x < SL_FEATURE_COUNT * ALERTS) {
-        int feature = threadIdx.x / ALERTS, alert = threadIdx.x % ALERTS;
-        const float *raw = arguments.features[model] + (size_t)(first + alert) * SL_FEATURE_STRIDE;
-        hidden[threadIdx.x] =
-            alert < live ? fmaf(raw[feature], shape->scale[feature], shape->shift[feature]) : 0;
-    }
-    int layer = 0;
-    for (; layer < shape->feature_layers; layer++)
-        dense(shape->layers[layer], weights, {weights + shape->layers[layer].bias, 0, 0}, hidden,
-              wide, hidden);
-    __syncthreads();
-
-    int embedding_size = shape->embedding_size;
     const float *values =
         arguments.values + model * arguments.model_stride + first * arguments.alert_stride;
-#pragma unroll 4
-    for (int unit = threadIdx.x; unit < embedding_size; unit += THREADS) {
-#pragma unroll
-        for (int alert = 0; alert < ALERTS; alert++)
-            wide[unit * ALERTS + alert] =
-                alert < live ? __ldg(values + alert * arguments.alert_stride + unit) : 0;
+
+    for (int i = threadIdx.x; i < SL_FEATURE_COUNT * ALERTS; i += blockDim.x) {
+        int feature = i / ALERTS, alert = i % ALERTS;
+        const float *raw = arguments.features[model] + (size_t)(first + alert) * SL_FEATURE_STRIDE;
+        hidden[i] =
+            alert < live ? fmaf(raw[feature], shape->scale[feature], shape->shift[feature]) : 0;
     }
-    int feature_units = shape->layers[layer].inputs - embedding_size;
-    for (int i = threadIdx.x; i < feature_units * ALERTS; i += THREADS)
-        wide[embedding_size * ALERTS + i] = hidden[i];
-    for (int i = 0; i < shape->joint_layers; i++, layer++) {
-        layer_start start = {weights + shape->layers[layer].bias, 0, 0};
-        if (i == 0 && embedding_size == 0)
-            start = {values, arguments.alert_stride, live - 1};
-        dense(shape->layers[layer], weights, start, i == 0 ? wide : hidden, wide, hidden);
+    __syncthreads();
+    int first_joint = shape->feature_layers, layers = first_joint + shape->joint_layers;
+    int embedding_size = shape->embedding_size;
+    layer_shape next = shape->layers[0];
+    for (int i = 0; i < layers; i++) {
+        layer_shape layer = next;
+        next = shape->layers[min(i + 1, layers - 1)];
+        layer_start start = {weights + layer.bias, 0, 0};
+        if (i == first_joint) {
+            sl_chain_wait();
+            join(values, arguments.alert_stride, live, embedding_size, layer.inputs, hidden, wide);
+            if (embedding_size == 0)
+                start = {values, arguments.alert_stride, live - 1};
+        }
+        dense(layer, weights, start, i == first_joint ? wide : hidden, wide, hidden);
     }
 
-    if ((int)threadIdx.x < live) { /* the thread that wrote the logit */
+    if ((int)threadIdx.x < live) {
         float logit = hidden[threadIdx.x];
         arguments.scores[model][(size_t)(first + threadIdx.x) * SL_MAX_MODELS] =
             isfinite(logit) ? 1 / (1 + expf(-logit)) : NAN;
@@ -168,19 +205,19 @@ static head_shape shape_of(const sl_network *network, sl_head_input input)
         layer->outputs = from->outputs;
         layer->activation = from->activation;
         layer->quads = (from->outputs + 3) / 4;
-        layer->slices = SL_MIN(THREADS / layer->quads, (layer->inputs - 1) / LEAST_SLICE + 1);
+        layer->slices = SL_MIN(MOST_THREADS / layer->quads, (layer->inputs - 1) / ROUND + 1);
         layer->weight = shape.floats;
         layer->bias = layer->weight + layer->inputs * 4 * layer->quads;
         shape.floats = layer->bias + 4 * layer->quads;
         shape.wide_units = SL_MAX(shape.wide_units, 4 * layer->quads * layer->slices);
+        shape.threads = SL_MAX(shape.threads, layer->quads * layer->slices);
         shape.hidden_units = SL_MAX(shape.hidden_units, from->outputs);
     }
     return shape;
 }
 
-static size_t shared_bytes(const sl_network *network, sl_head_input input)
+static size_t shared_bytes(head_shape shape)
 {
-    head_shape shape = shape_of(network, input);
     return ((size_t)shape.wide_units + (size_t)shape.hidden_units) * ALERTS * sizeof(float);
 }
 
@@ -192,7 +229,7 @@ bool sl_head_covers(const sl_network *network, sl_head_input input, starling_err
         widest = SL_MAX(widest, layer_of(head, i)->outputs);
     int most_units = SL_CUDA_SHARED_LIMIT / (int)(ALERTS * sizeof(float));
     if (widest <= MOST_OUTPUTS && joint_inputs <= most_units &&
-        shared_bytes(network, input) <= SL_CUDA_SHARED_LIMIT)
+        shared_bytes(shape_of(network, input)) <= SL_CUDA_SHARED_LIMIT)
         return true;
     sl_error_set(why, STARLING_UNAVAILABLE,
                  "its head joins %d values and has a layer of %d; the kernel takes layers of up to "
@@ -235,13 +272,15 @@ cudaError_t sl_head_launch(const sl_classifier_launch *work, sl_head_input input
 {
     head_arguments arguments = {{}, {}, {}, values, model_stride, alert_stride, work->count};
     size_t bytes = 0;
+    int threads = 0;
     for (int model = 0; model < work->model_count; model++) {
         arguments.weights[model] = (const float *)work->weights[model];
         arguments.features[model] = work->features[model];
         arguments.scores[model] = work->scores[model];
-        bytes = SL_MAX(bytes, shared_bytes(work->networks[model], input));
+        head_shape shape = shape_of(work->networks[model], input);
+        bytes = SL_MAX(bytes, shared_bytes(shape));
+        threads = SL_MAX(threads, (int)sl_round_up(shape.threads, 32));
     }
     dim3 grid((work->count + ALERTS - 1) / ALERTS, work->model_count);
-    classifier_head<<<grid, THREADS, bytes, stream>>>(arguments);
-    return cudaGetLastError();
+    return sl_chain_launch(classifier_head, grid, threads, bytes, stream, arguments);
 }

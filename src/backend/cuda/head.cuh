@@ -18,7 +18,7 @@ cudaError_t sl_head_configure(void);
 
 /* Writes work->scores. The trunk's values for a model and an alert start at
  * values[model * model_stride + alert * alert_stride]. A logit that is not finite, as after an
- * overflow in the trunk, gives NaN. */
+ * overflow in the trunk, gives NaN. The launch is chained to the trunk's. */
 cudaError_t sl_head_launch(const sl_classifier_launch *work, sl_head_input input,
                            const float *values, size_t model_stride, size_t alert_stride,
                            cudaStream_t stream);
