@@ -27,3 +27,14 @@ endfunction()
 
 add_programs(tests tests "" tests/unit/*.c tests/unit/*.cu tests/tools/*.c)
 add_programs(benchmarks bench bench_ bench/*.c bench/*.cu)
+
+# The fuzz targets, run by libFuzzer (see scripts/fuzz) or replayed by the tests.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*_targets.c)
+foreach(name libfuzzer replay)
+  add_executable(${name} EXCLUDE_FROM_ALL tests/fuzz/${name}.c ${fuzz_sources})
+  target_include_directories(${name} PRIVATE tests)
+  target_link_libraries(${name} PRIVATE starling_program)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+endforeach()
+target_link_options(libfuzzer PRIVATE -fsanitize=fuzzer)
+add_dependencies(tests replay)

@@ -1,0 +1,84 @@
+#include "fuzz/targets.h"
+#include "input/table_curves.h"
+#include "io/history/points_blob.h"
+#include "io/results.h"
+#include "model/models.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A table of photometry. */
+void fuzz_table(sl_bytes input)
+{
+    sl_table_reader reader = {0};
+    starling_error err = {0};
+    accepted(sl_table_reader_add_text(&reader, input, "table", "object", &err), &err);
+    for (size_t i = 0; i < reader.set.count; i++) {
+        const sl_named_curve *curve = reader.set.curves[i];
+        REQUIRE(memchr(curve->object_id, 0, sizeof curve->object_id));
+        for (size_t k = 0; k < curve->count; k++)
+            REQUIRE(isfinite(curve->points[k].jd));
+    }
+    sl_curve_set_free(&reader.set);
+}
+
+/* One object's points in a history file, then their count as one byte. */
+void fuzz_history(sl_bytes input)
+{
+    sl_photometry photometry = {0};
+    starling_error err = {0};
+    size_t count = input.size ? input.data[--input.size] : 0;
+    if (accepted(sl_points_unpack(input, count, &photometry, &err), &err))
+        for (size_t i = 0; i < photometry.count; i++)
+            REQUIRE(photometry.points[i].band < SL_BAND_COUNT && isfinite(photometry.points[i].jd));
+    sl_photometry_free(&photometry);
+}
+
+/* A CSV or JSON Lines file of results. */
+void fuzz_results(sl_bytes input)
+{
+    int file = memfd_create("results", MFD_CLOEXEC);
+    REQUIRE(file >= 0 && write(file, input.data, input.size) == (ssize_t)input.size);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    sl_results *results;
+    starling_error err = {0};
+    if (accepted(sl_results_open(path, &results, &err), &err)) {
+        sl_result result;
+        for (bool found; accepted(sl_results_next(results, &result, &found, &err), &err) && found;)
+            REQUIRE(memchr(result.object_id, 0, sizeof result.object_id) &&
+                    result.band <= STARLING_BAND_K);
+        sl_results_close(results);
+    }
+    close(file);
+}
+
+static int chained_width(const sl_mlp *mlp, int width)
+{
+    for (int i = 0; i < mlp->count; i++) {
+        REQUIRE(mlp->layers[i].inputs == width);
+        width = mlp->layers[i].outputs;
+    }
+    return width;
+}
+
+/* A model file. A matched network's layers must fit together. */
+void fuzz_onnx(sl_bytes input)
+{
+    sl_model model = {0};
+    starling_error err = {0};
+    sl_buffer_append(&model.file, input.data, input.size);
+    if (accepted(sl_model_parse(&model, &err), &err))
+        REQUIRE((model.network == NULL) == (*model.unmatched != 0));
+    const sl_network *network = model.network;
+    if (network) {
+        int features = chained_width(&network->head.features, SL_FEATURE_COUNT);
+        REQUIRE(chained_width(&network->head.joint, network->embedding_size + features) == 1);
+        static const float raw[SL_FEATURE_COUNT];
+        float *embedding = calloc((size_t)network->embedding_size, sizeof(float)), logit;
+        REQUIRE(embedding && sl_network_logit_ref(network, embedding, raw, &logit));
+        free(embedding);
+    }
+    sl_model_free(&model);
+}

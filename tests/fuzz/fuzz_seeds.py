@@ -1,0 +1,170 @@
+"""Small, valid inputs for each fuzz target. As a script, writes them to FOLDER/TARGET/."""
+
+import base64
+import gzip
+import io
+import json
+import struct
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import fastavro
+import packets
+from locations import PROGRAM, ROOT
+
+STAMPS = ["cutoutScience", "cutoutTemplate", "cutoutDifference"]
+
+
+@cache
+def simulated():
+    """A few simulated packets, and their results in each text format."""
+    with tempfile.TemporaryDirectory() as name:
+        night, results = Path(name, "night.tar"), [Path(name, "r.csv"), Path(name, "r.jsonl")]
+        options = {"check": True, "capture_output": True}
+        subprocess.run([PROGRAM, "simulate", "--alerts", "3", "-o", night], **options)
+        for file in results:
+            enrich = [PROGRAM, "enrich", night, "--no-classify", "--device", "cpu", "-o", file]
+            subprocess.run(enrich, **options)
+        return packets.read_tar(night), [file.read_bytes() for file in results]
+
+
+def without_docs(schema):
+    if isinstance(schema, dict):
+        return {key: without_docs(value) for key, value in schema.items() if key != "doc"}
+    return [without_docs(item) for item in schema] if isinstance(schema, list) else schema
+
+
+def first_alert():
+    reader = fastavro.reader(io.BytesIO(simulated()[0][0]))
+    return without_docs(json.loads(reader.metadata["avro.schema"])), next(reader)
+
+
+def small_stamp():
+    cards = {"SIMPLE": "T", "BITPIX": -32, "NAXIS": 2, "NAXIS1": 3, "NAXIS2": 2}
+    header = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in cards.items()) + "END"
+    return header.ljust(2880).encode() + struct.pack(">6f", 1, -2, 3e38, 0, float("nan"), 1e-40)
+
+
+def fits():
+    return [small_stamp(), gzip.decompress(first_alert()[1]["cutoutScience"]["stampData"])]
+
+
+def alert():
+    points = [packets.point(3 * i, 18 + abs(i - 3) / 4, fid=1 + i % 2) for i in range(8)]
+    forced = {"jd": packets.FIRST_JD - 1, "fid": 1, "programid": 1, "procstatus": "0"}
+    forced |= {"forcediffimflux": 90.0, "forcediffimfluxunc": 9.0, "magzpsci": 26.0}
+    return [packets.container([packets.alert(1, points, forced=[forced])], sync_marker=bytes(16))]
+
+
+def avro():
+    schema, record = first_alert()
+    for name in STAMPS:
+        record[name]["stampData"] = gzip.compress(small_stamp(), mtime=0)
+    for name in ("prv_candidates", "fp_hists"):
+        record[name] = (record[name] or [])[:2]
+    two = [packets.alert(candid, [packets.point(0, 19)]) for candid in (1, 2)]
+    blocks = [
+        packets.container(two, codec=codec, sync_interval=1, sync_marker=bytes(16))
+        for codec in ("null", "deflate", "snappy")
+    ]
+    return [packets.container([record], schema, sync_marker=bytes(16)), *blocks, *alert()]
+
+
+def schema():
+    every_type = packets.record_type(
+        "a.node",
+        next=["null", "a.node"],
+        colour={"type": "enum", "name": "colour", "namespace": "b", "symbols": ["g", "r"]},
+        key={"type": "fixed", "name": "key", "size": 2},
+        others={"type": "map", "values": ["boolean", "bytes", "b.colour", "key"]},
+        nothing={"type": "array", "items": "null"},
+        time={"type": "long", "logicalType": "timestamp-millis"},
+    )
+    leaf = {"next": None, "colour": "r", "key": b"ab", "others": {"x": True}}
+    leaf |= {"nothing": [None], "time": 1}
+    point = packets.alert(1, [packets.point(0, 20), packets.point(1, 19)])
+    for kind, value in [(every_type, leaf | {"next": leaf}), (packets.SCHEMA, point)]:
+        data = io.BytesIO()
+        fastavro.schemaless_writer(data, kind, value)
+        yield json.dumps(kind).encode() + b"\0" + data.getvalue()
+
+
+def table():
+    texts = [
+        'oid,mjd,fid,magpsf,sigmapsf,isdiffpos\n"a,1",60000.5,1,19.2,0.1,t\nb,60001,2,,nan,-1\n',
+        "\ufeffsep=;\r\nJD;Filter;Mag;MagErr\r\n2.460.000,5;ztfg;19,2;0,1\r\n2460001,5;r;>20;\r\n",
+        "# comment\nindex, jd, filter, forcediffimflux, forcediffimfluxunc, zpdiff, procstatus\n"
+        "#\n 0 2460000.5 ZTF_g 100.0 10.0 26.1 0\n 1 2460001.5 ZTF_r null null 26.1 56\n",
+        "|  mjd | filtercode |  mag | magerr |\n|double|    char    |double| double |\n"
+        " 60000.5    zg         19.2    0.1\n",
+        "id\ttime\tband\tflux\tflux_err\tzp\nx\t2023-02-25T12:00:00\tg\t1e2\t10\t23.9\n",
+    ]
+    return [*(text.encode() for text in texts), texts[4].encode("utf-16")]
+
+
+def history():
+    points = [struct.pack("<dff4B", 2460000.5 + i, 19, 0.1, i, 0, 0, 1) for i in range(2)]
+    return [b"".join(points) + bytes([len(points)])]
+
+
+def results():
+    return simulated()[1]
+
+
+def onnx():
+    return [file.read_bytes() for file in sorted((ROOT / "tests/models/exports").iterdir())]
+
+
+def s3():
+    stamps = [b"\xff\xff\xff", b"four", b"fives"]
+    body = {name: base64.b64encode(s).decode() for name, s in zip(STAMPS, stamps, strict=True)}
+    unusual = {"more": [{"a": '"\u00e9'}, 1.5, True], **body, STAMPS[1]: None, "candid": 1}
+    return [
+        json.dumps({"candid": 1} | body, separators=(",", ":")).encode(),
+        json.dumps(unusual, indent=1).replace("/", "\\/").encode(),
+        b"".join(struct.pack("<Q", len(stamp)) + stamp for stamp in stamps),
+    ]
+
+
+def config():
+    yaml = """\
+server: &server {host: localhost, port: 27017, password: "p@ss"}
+database:
+  <<: *server
+  replica_set: null
+cutouts_storage:
+  type: s3
+  endpoint_url: http://127.0.0.1:9000
+  cache: {host: 'localhost', ttl_seconds: 30}
+babamul: {enabled: true}
+gpu:
+  device_ids: [0, 1]
+workers: {ztf: {enrichment: {batch_size: 750}}}
+"""
+    dotenv = """\
+# comment
+export BOOM_REDIS__PORT=${PORT}
+SECRET='a b' # more
+BOOM_DATABASE__PASSWORD="$SECRET\\n$EMPTY"
+"""
+    return [yaml.encode(), f"{yaml}\0{dotenv}".encode()]
+
+
+SEEDS = {
+    make.__name__: make
+    for make in (avro, schema, alert, fits, table, history, results, onnx, s3, config)
+}
+
+
+def write_seeds(target, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]()):
+        (folder / f"seed-{number}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    for target in SEEDS:
+        write_seeds(target, Path(sys.argv[1], target))
