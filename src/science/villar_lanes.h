@@ -17,6 +17,15 @@
 #define LANE_LOG2_10 3.32192809F
 #define LANE_LOG10_2 0.30103000F
 
+/* Unrolled and inlined, code that AddressSanitizer instruments takes minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define LANE_HOST_INLINE
+#define LANE_HOST_UNROLL
+#else
+#define LANE_HOST_INLINE __attribute__((always_inline))
+#define LANE_HOST_UNROLL _Pragma("GCC unroll 14")
+#endif
+
 #ifdef SL_LANES_AVX2
 
 #include <immintrin.h>
@@ -24,8 +33,8 @@
 #include "base/cpu.h"
 
 #define LANE_FUNCTION static inline SL_AVX2
-#define LANE_INLINE static inline SL_AVX2 __attribute__((always_inline))
-#define LANE_UNROLL _Pragma("GCC unroll 14")
+#define LANE_INLINE static inline SL_AVX2 LANE_HOST_INLINE
+#define LANE_UNROLL LANE_HOST_UNROLL
 
 enum { LANE_COUNT = 8 };
 typedef float lane __attribute__((vector_size(32)));
@@ -79,9 +88,9 @@ LANE_INLINE lane lane_log2(lane x)
 #define LANE_FUNCTION LANE_INLINE
 #define LANE_UNROLL _Pragma("unroll")
 #else
-#define LANE_INLINE static inline __attribute__((always_inline))
+#define LANE_INLINE static inline LANE_HOST_INLINE
 #define LANE_FUNCTION static inline
-#define LANE_UNROLL _Pragma("GCC unroll 14")
+#define LANE_UNROLL LANE_HOST_UNROLL
 #endif
 
 enum { LANE_COUNT = 1 };
