@@ -35,7 +35,8 @@ static int advance(void *context, curl_off_t to_receive, curl_off_t received, cu
                                      state->contents->size, state->download->bytes);
 }
 
-static CURLcode perform(transfer *state, char cause[CURL_ERROR_SIZE])
+/* `cause` has room for CURL_ERROR_SIZE bytes. */
+static CURLcode perform(transfer *state, char *cause)
 {
     CURL *curl = sl_curl_new();
     if (!curl)

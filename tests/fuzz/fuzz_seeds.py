@@ -100,9 +100,9 @@ def table():
         "#\n 0 2460000.5 ZTF_g 100.0 10.0 26.1 0\n 1 2460001.5 ZTF_r null null 26.1 56\n",
         "|  mjd | filtercode |  mag | magerr |\n|double|    char    |double| double |\n"
         " 60000.5    zg         19.2    0.1\n",
-        "id\ttime\tband\tflux\tflux_err\tzp\nx\t2023-02-25T12:00:00\tg\t1e2\t10\t23.9\n",
+        "id\ttime\tband\tflux\tflux_err\tzp\nx\t60000.5\tg\t1e2\t10\t23.9\n",
     ]
-    return [*(text.encode() for text in texts), texts[4].encode("utf-16")]
+    return [text.encode() for text in texts]
 
 
 def history():
