@@ -139,7 +139,7 @@ static int run(int argc, char **argv)
 
 const sl_command sl_compare_command = {
     .name = "compare",
-    .summary = "show how two result files differ",
+    .summary = "Show how two result files differ",
     .usage = "A B [OPTIONS]",
     .details = "A and B are results in any format. Alerts are paired by candid, and fits of tables "
                "by object.\nEach field gets its median and largest absolute difference; each score "

@@ -55,13 +55,8 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
 /* Keeps the first failure in `err`. */
 static starling_status close_outputs(enrich_run *run, starling_status status, starling_error *err)
 {
-    sl_sink *sinks[] = {run->history, run->sink};
-    for (size_t i = 0; i < SL_COUNT(sinks); i++) {
-        if (!sinks[i])
-            continue;
-        starling_status closed = sinks[i]->close(sinks[i], status == STARLING_OK ? err : NULL);
-        status = status == STARLING_OK ? closed : status;
-    }
+    status = sl_sink_close(run->history, status, err);
+    status = sl_sink_close(run->sink, status, err);
     if (run->trace) {
         starling_status closed = sl_trace_close(run->trace, status == STARLING_OK ? err : NULL);
         status = status == STARLING_OK ? closed : status;

@@ -59,7 +59,7 @@ static int run(int argc, char **argv)
 
 const sl_command sl_fields_command = {
     .name = "fields",
-    .summary = "list the columns of a result, with their types, units and meanings",
+    .summary = "List the columns of a result, with their types, units and meanings",
     .usage = "[--markdown]",
     .example = "starling fields | grep fit_",
     .run = run,
