@@ -15,18 +15,18 @@ dependencies:
   - cuda-cudart-static=12.9.79
   # Libraries
   - jansson=2.15.0
-  - libarchive=3.8.9
+  - libarchive=3.8.7=lgpl*  # the other build links LZO, which is under the GPL
   - libcurl=8.23.0
   - libdeflate=1.25
   - libhiredis=1.3.0
   - libmongoc=1.23.2
   - librdkafka=2.14.1
-  - libsqlite=3.54.1
   - onnx=1.21.0
   - onnxruntime-cpp=1.24.2=*cpu*
   - openssl=3.6.5
   - protobuf-c=1.5.2
   - snappy=1.2.2
+  - sqlite=3.53.4
   - yaml=0.2.5
   - zlib=1.3.2
   - zstd=1.5.7

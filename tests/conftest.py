@@ -5,7 +5,9 @@ import os
 import subprocess
 
 import pytest
-from locations import PROGRAM, SHARED
+from locations import PROGRAM, ROOT, SHARED
+
+os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/leaks.supp:print_suppressions=0"
 
 
 @pytest.fixture(scope="session", autouse=True)
