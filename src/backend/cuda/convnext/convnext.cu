@@ -28,8 +28,7 @@ static size_t scratch_bytes(const sl_network *, int batch_size)
 static size_t weight_bytes(const sl_network *network) { return locate_weights(network).size; }
 
 struct gpu_traits {
-    bool hopper;  /* gets the larger rings */
-    bool overlap; /* the loaded code lets a kernel start before the last one ends */
+    bool hopper; /* gets the larger rings */
     int multiprocessors;
 };
 
@@ -40,7 +39,6 @@ static cudaError_t find_traits(gpu_traits *gpu)
     SL_CUDA_PASS(cudaGetDevice(&device));
     SL_CUDA_PASS(cudaFuncGetAttributes(&code, first_stage::kernel));
     gpu->hopper = code.binaryVersion == 90;
-    gpu->overlap = code.ptxVersion >= 90;
     return cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, device);
 }
 
@@ -78,17 +76,6 @@ struct pass {
     const float *floats(size_t offset) const { return (const float *)(weights + offset); }
 };
 
-template <class arguments>
-static cudaError_t start_kernel(const pass &p, void (*kernel)(arguments), dim3 grid, int threads,
-                                int shared_bytes, const arguments &given)
-{
-    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {grid,     dim3(threads), (size_t)shared_bytes,
-                                 p.stream, &overlap,      p.gpu.overlap ? 1u : 0u};
-    return cudaLaunchKernelEx(&config, kernel, given);
-}
-
 static stage_view view_of(const pass &p, int s)
 {
     const sl_convnext_trunk *trunk = &p.network->convnext;
@@ -112,17 +99,17 @@ static cudaError_t run_first_stage(const pass &p, const float *images, half *pat
     arguments given = {
         stage,   images, p.floats(p.at.stem_scale), p.floats(p.at.stem_shift), stem_norm,
         patches, p.count};
-    return start_kernel(p, kernel, SL_MIN(p.count, p.gpu.multiprocessors), THREADS,
-                        shared_bytes(p.gpu.hopper), given);
+    return sl_chain_launch(kernel, SL_MIN(p.count, p.gpu.multiprocessors), THREADS,
+                           shared_bytes(p.gpu.hopper), p.stream, given);
 }
 
 template <int STAGE>
 static cudaError_t run_middle_stage(const pass &p, const half *entering, half *patches)
 {
     using S = middle_stage::shape<STAGE>;
-    return start_kernel(p, middle_stage::kernel<STAGE>, (p.count + S::ALERTS - 1) / S::ALERTS,
-                        S::THREADS, S::shared_bytes(p.gpu.hopper),
-                        {view_of(p, STAGE), entering, patches, p.count});
+    middle_stage::arguments given = {view_of(p, STAGE), entering, patches, p.count};
+    return sl_chain_launch(middle_stage::kernel<STAGE>, (p.count + S::ALERTS - 1) / S::ALERTS,
+                           S::THREADS, S::shared_bytes(p.gpu.hopper), p.stream, given);
 }
 
 template <last_stage::layer LAYER>
@@ -131,7 +118,8 @@ static cudaError_t run_layer(const pass &p, const last_stage::arguments &given)
     using namespace last_stage;
     dim3 grid((p.count + GROUP_ROWS - 1) / GROUP_ROWS,
               (given.outputs + columns(LAYER) - 1) / columns(LAYER));
-    return start_kernel(p, kernel<LAYER>, grid, GROUP_THREADS, shared_bytes(p.gpu.hopper), given);
+    return sl_chain_launch(kernel<LAYER>, grid, GROUP_THREADS, shared_bytes(p.gpu.hopper), p.stream,
+                           given);
 }
 
 /* `sums` starts LAST_BYTES for each alert, and ends as the head's partial sums. */

@@ -1,6 +1,7 @@
 /* The instructions that the ConvNeXt kernels need beyond ptx.cuh and warpgroup.cuh. */
 #pragma once
 
+#include "backend/cuda/chain.cuh"
 #include "backend/cuda/warpgroup.cuh"
 
 namespace convnext
@@ -40,14 +41,11 @@ SL_DEVICE void load_matrices_transposed(uint32_t (&m)[4], const void *row)
                  : "memory");
 }
 
-/* A kernel may start while the one before it still runs, and fetch its weights meanwhile. It must
- * call this before it reads or writes anything else. */
+/* Each kernel fetches its first weights while the one before it still runs, then calls this. */
 SL_DEVICE void follow_previous_kernel()
 {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
+    sl_chain_wait();
+    sl_chain_release();
 }
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
