@@ -8,7 +8,6 @@ import socket
 import threading
 import time
 
-import redis
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE, published_records
 from servers import HOST, wait_for
 
@@ -189,28 +188,32 @@ def test_50_kills_and_a_restart_of_each_server(
 
     restarts = {8: valkey, 16: mongo, 24: minio, 32: cache}
     workers = [boom.start(*PROPERTIES_ONLY) for _ in range(3)]
-    abandoned = set()
+
+    def holds_alerts(worker):
+        return bool(boom.valkey.keys(f"{QUEUE}:in_flight:*-{worker.process.pid}-*"))
+
+    caught_at_work = 0
     for kill in range(50):
         boom.enqueue(night[30 * kill : 30 * kill + 30])
-        wait_for(lambda: boom.valkey.exists(f"{QUEUE}:leases"), "a claim")
+        wait_for(lambda: any(map(holds_alerts, workers)) or not boom.valkey.llen(QUEUE), "a claim")
         if server := restarts.get(kill):
             server.stop(signal.SIGKILL)
             server.start()
         elif kill == 40:
             restart_kafka()
-        time.sleep(chance.uniform(0, 0.1))
-        victim = workers.pop(chance.randrange(3)).process
-        assert victim.poll() is None
-        victim.kill()
-        victim.wait()
-        with contextlib.suppress(redis.ConnectionError):
-            abandoned |= set(boom.valkey.keys(f"{QUEUE}:in_flight:*-{victim.pid}-*"))
-        workers.append(boom.start(*PROPERTIES_ONLY))
+        time.sleep(chance.uniform(0, 0.2) * chance.randrange(2))
+        victim = chance.choice(list(filter(holds_alerts, workers)) or workers)
+        assert victim.process.poll() is None, victim.log
+        victim.process.kill()
+        victim.process.wait()
+        caught_at_work += holds_alerts(victim)
+        workers[workers.index(victim)] = boom.start(*PROPERTIES_ONLY)
     boom.drain(*PROPERTIES_ONLY)
     for worker in workers:
         worker.finish(signal.SIGTERM)
 
-    assert abandoned, "no kill caught a worker with alerts in flight"
+    print(f"{caught_at_work} of the kills left alerts in flight")
+    assert caught_at_work > 0
     sound = [one for one in night if one.aux]
     assert boom.forwarded() == candids(sound)
     dead = sorted(int(candid) for candid, _ in boom.dead_letters())
