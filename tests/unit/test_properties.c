@@ -128,9 +128,12 @@ static void test_merge_keeps_the_first_of_each_time_and_origin(void **state)
         }
         assert_true(sl_photometry_merge(&all));
         size_t next = 0;
-        for (size_t key = 0; key < SL_COUNT(first); key++)
-            if (first[key] != 0)
-                CHECK(next < all.count && all.points[next++].mag == first[key], "%d points", count);
+        for (size_t key = 0; key < SL_COUNT(first); key++) {
+            if (first[key] == 0)
+                continue;
+            CHECK(next < all.count && all.points[next].mag == first[key], "%d points", count);
+            next++;
+        }
         assert_int_equal(next, all.count);
         sl_photometry_free(&all);
     }

@@ -1,4 +1,4 @@
-"""A Kafka broker that knows only the requests that set up a topic, which librdkafka's mock lacks."""
+"""A Kafka broker that knows only how to set up a topic, which librdkafka's mock does not."""
 
 import contextlib
 import io

@@ -1,4 +1,4 @@
-"""Crashes, stalls and outages: each candid is forwarded once, after its write, or is a dead letter."""
+"""Crashes, stalls and outages: each candid is forwarded once, or is a dead letter."""
 
 import contextlib
 import itertools
