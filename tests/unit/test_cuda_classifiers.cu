@@ -193,14 +193,11 @@ static sl_batch slice_of(const sl_batch *whole, int first, int count, float *sco
     return slice;
 }
 
-static void test_mixed_batches_keep_scores_and_memory(void **)
+enum { ALERTS = 300, WORKERS = 2, BATCHES = 1000 };
+
+/* Checks that slices of `whole` get the same bits. Returns whether free memory stayed the same. */
+static bool run_mixed_batches(sl_backend *backend, const sl_batch &whole)
 {
-    need_gpu();
-    enum { ALERTS = 300, WORKERS = 2, BATCHES = 1000 };
-    sl_model_set set = one_of_each();
-    sl_batch whole = random_inputs(ALERTS, 2);
-    sl_backend *backend = open_backend(plan_for(&set, ALERTS, WORKERS));
-    score(backend, &whole);
     sl_cuda_device before, after;
     starling_error err;
     CHECK_OK(sl_cuda_describe(0, &before, &err));
@@ -225,7 +222,19 @@ static void test_mixed_batches_keep_scores_and_memory(void **)
         }
     }
     CHECK_OK(sl_cuda_describe(0, &after, &err));
-    assert_int_equal(after.free_bytes, before.free_bytes);
+    return after.free_bytes == before.free_bytes;
+}
+
+static void test_mixed_batches_keep_scores_and_memory(void **)
+{
+    need_gpu();
+    sl_model_set set = one_of_each();
+    sl_batch whole = random_inputs(ALERTS, 2);
+    sl_backend *backend = open_backend(plan_for(&set, ALERTS, WORKERS));
+    score(backend, &whole);
+    /* A leak shows in every try; another process on the device does not. */
+    for (int tries = 1; !run_mixed_batches(backend, whole); tries++)
+        CHECK(tries < 5, "the device's free memory keeps changing");
     backend->close(backend);
     free_inputs(&whole);
     sl_models_free(&set);
