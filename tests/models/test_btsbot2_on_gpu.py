@@ -4,18 +4,32 @@ import math
 import subprocess
 import sys
 
+import onnx
+from onnx import numpy_helper
+
 LOGIT_LIMIT = 0.03
+# Some real alerts saturate a float32 score, which would hide their logit. Dividing the last layer
+# by a power of two keeps it in sight and changes no rounding before the sigmoid.
+SHRINK = 64
+
+
+def write_model(shared, path):
+    subprocess.run([sys.executable, shared / "tools/make_btsbot_v2.py", path], check=True)
+    model = onnx.load(path)
+    for tensor in model.graph.initializer:
+        if tensor.name in model.graph.node[-1].input:
+            tensor.raw_data = (numpy_helper.to_array(tensor) / SHRINK).tobytes()
+    onnx.save(model, path)
 
 
 def logit(score):
-    return math.log(score / (1 - score))
+    return SHRINK * math.log(score / (1 - score))
 
 
 def test_real_alerts_are_within_the_logit_limit(gpu, starling, enrich, shared, tmp_path):
     for model in (shared / "models").glob("acai_*.onnx"):
         (tmp_path / model.name).symlink_to(model)
-    maker = shared / "tools/make_btsbot_v2.py"
-    subprocess.run([sys.executable, maker, tmp_path / "btsbot-v2.0.0.onnx"], check=True)
+    write_model(shared, tmp_path / "btsbot-v2.0.0.onnx")
     listing = starling("models", "list", "--models", tmp_path).stdout
     assert "ONNX Runtime" not in listing
 
