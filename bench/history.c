@@ -17,7 +17,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PACKET_POINTS = 30, NEW_POINTS = 3, TIMED_ALERTS = 30000, BATCH = SL_DEFAULT_BATCH_SIZE };
+enum {
+    PACKET_POINTS = 30,
+    NEW_POINTS = 3,
+    TIMED_ALERTS = 30000,
+    ROUNDS = 3,
+    BATCH = SL_DEFAULT_BATCH_SIZE
+};
 
 typedef struct {
     char path[PATH_MAX];
@@ -72,10 +78,20 @@ static void feed(workload *load, int alerts, bool timed)
     sl_alert_free(&alert);
 }
 
+static void time_round(workload *load)
+{
+    int objects = load->objects;
+    int64_t cpu = sl_thread_cpu_ns(), wall = sl_now_ns();
+    feed(load, TIMED_ALERTS, true);
+    printf("%7d objects of %d points: %.1f us of CPU and %.1f us of wall time per alert\n", objects,
+           load->points, (double)(sl_thread_cpu_ns() - cpu) / SL_US / TIMED_ALERTS,
+           (double)(sl_now_ns() - wall) / SL_US / TIMED_ALERTS);
+}
+
 int main(int argc, char **argv)
 {
     static const int sizes[] = {100000, 1000000};
-    static int latest[1000000 + TIMED_ALERTS];
+    static int latest[1000000 + ROUNDS * TIMED_ALERTS];
     workload load = {.points = argc > 2 ? (int)strtol(argv[2], NULL, 10) : PACKET_POINTS,
                      .latest = latest};
     snprintf(load.path, sizeof load.path, "%s/history-bench-%d.sqlite", argc > 1 ? argv[1] : ".",
@@ -83,11 +99,8 @@ int main(int argc, char **argv)
     /* Long histories are timed at the smaller size only. */
     for (size_t i = 0; i < (load.points > PACKET_POINTS ? 1 : SL_COUNT(sizes)); i++) {
         feed(&load, sizes[i] - load.objects, false);
-        int64_t cpu = sl_thread_cpu_ns(), wall = sl_now_ns();
-        feed(&load, TIMED_ALERTS, true);
-        printf("%7d objects of %d points: %.1f us of CPU and %.1f us of wall time per alert\n",
-               sizes[i], load.points, (double)(sl_thread_cpu_ns() - cpu) / SL_US / TIMED_ALERTS,
-               (double)(sl_now_ns() - wall) / SL_US / TIMED_ALERTS);
+        for (int round = 0; round < ROUNDS; round++)
+            time_round(&load);
     }
     return unlink(load.path) == 0 ? 0 : 1;
 }
