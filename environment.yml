@@ -19,6 +19,7 @@ dependencies:
   - libcurl=8.23.0
   - libdeflate=1.25
   - libhiredis=1.3.0
+  - libiconv=1.18
   - libmongoc=1.23.2
   - librdkafka=2.14.1
   - onnx=1.21.0

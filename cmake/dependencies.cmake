@@ -6,6 +6,7 @@ pkg_check_modules(LIBRARY REQUIRED IMPORTED_TARGET
 pkg_check_modules(PROGRAM REQUIRED IMPORTED_TARGET
                   sqlite3 rdkafka hiredis libmongoc-1.0 libcurl yaml-0.1)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
+find_library(ICONV_LIBRARY iconv REQUIRED)
 
 # ONNX Runtime is opened at run time, so only its header is needed.
 find_path(ONNXRUNTIME_INCLUDE onnxruntime_c_api.h REQUIRED
@@ -29,7 +30,8 @@ target_link_libraries(onnx_proto PUBLIC PkgConfig::LIBRARY)
 add_library(library_dependencies INTERFACE)
 target_include_directories(library_dependencies SYSTEM INTERFACE ${ONNXRUNTIME_INCLUDE})
 target_link_libraries(library_dependencies INTERFACE
-                      onnx_proto ${SNAPPY_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+                      onnx_proto ${SNAPPY_LIBRARY} ${ICONV_LIBRARY} Threads::Threads
+                      ${CMAKE_DL_LIBS} m)
 
 add_library(program_dependencies INTERFACE)
 target_link_libraries(program_dependencies INTERFACE PkgConfig::PROGRAM)

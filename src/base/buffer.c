@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool sl_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
@@ -86,11 +87,14 @@ starling_status sl_buffer_read_file(sl_buffer *buffer, const char *path, size_t 
     if (!file)
         return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(errno));
     sl_buffer_clear(buffer);
+    struct stat facts;
+    bool too_large = fstat(fileno(file), &facts) == 0 && (size_t)facts.st_size > limit;
     uint8_t *chunk;
-    while (buffer->size <= limit && (chunk = sl_buffer_extend(buffer, CHUNK_BYTES))) {
+    while (!too_large && (chunk = sl_buffer_extend(buffer, CHUNK_BYTES))) {
         size_t got = fread(chunk, 1, CHUNK_BYTES, file);
         buffer->size -= CHUNK_BYTES - got;
         chunk[got] = 0;
+        too_large = buffer->size > limit; /* a pipe's size is not known ahead */
         if (got < CHUNK_BYTES)
             break;
     }
@@ -100,7 +104,7 @@ starling_status sl_buffer_read_file(sl_buffer *buffer, const char *path, size_t 
         return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(read_errno));
     if (buffer->failed)
         return sl_out_of_memory(err);
-    if (buffer->size > limit)
+    if (too_large)
         return sl_fail(err, STARLING_BAD_INPUT, "%s: larger than the limit of %zu MiB", path,
                        limit >> 20);
     return STARLING_OK;

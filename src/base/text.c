@@ -102,6 +102,14 @@ static size_t character_size(const char *text, size_t left)
     return code >= least[size] && code <= 0x10ffff && !surrogate ? size : 0;
 }
 
+bool sl_is_utf8(const char *text)
+{
+    size_t left = strlen(text);
+    for (size_t step; left > 0 && (step = character_size(text, left)) > 0; left -= step)
+        text += step;
+    return left == 0;
+}
+
 void sl_buffer_utf8(sl_buffer *buffer, const char *text, size_t size)
 {
     char *copy = (char *)sl_buffer_extend(buffer, size);
@@ -132,11 +140,23 @@ void sl_buffer_json_string(sl_buffer *buffer, const char *text, size_t size)
     sl_buffer_text(buffer, "\"");
 }
 
+void sl_text_for_terminal(char *text)
+{
+    for (size_t left = strlen(text), step; left > 0; left -= step, text += step) {
+        const uint8_t *bytes = (const uint8_t *)text;
+        size_t size = character_size(text, left);
+        step = SL_MAX(size, 1);
+        /* U+0080 to U+009F are control characters too. */
+        if (size == 0 || bytes[0] < ' ' || bytes[0] == 0x7f ||
+            (bytes[0] == 0xc2 && bytes[1] < 0xa0))
+            memset(text, '?', step);
+    }
+}
+
 void sl_buffer_terminal_text(sl_buffer *buffer, const char *text)
 {
     size_t from = buffer->size;
-    sl_buffer_utf8(buffer, text, strlen(text));
-    for (size_t i = from; i < buffer->size; i++)
-        if (buffer->data[i] < ' ' || buffer->data[i] == 0x7f)
-            buffer->data[i] = '?';
+    sl_buffer_text(buffer, text);
+    if (buffer->size > from)
+        sl_text_for_terminal((char *)buffer->data + from);
 }

@@ -11,11 +11,14 @@ void sl_buffer_number(sl_buffer *buffer, double value);
 /* The same, or null if it is not finite. */
 void sl_buffer_json_number(sl_buffer *buffer, double value);
 
+bool sl_is_utf8(const char *text);
+
 /* Valid UTF-8 of the same length: each byte that is part of no character becomes "?". */
 void sl_buffer_utf8(sl_buffer *buffer, const char *text, size_t size);
 
 /* The same, and control characters become "?" too, so that the text cannot steer a terminal. */
 void sl_buffer_terminal_text(sl_buffer *buffer, const char *text);
+void sl_text_for_terminal(char *text); /* in place */
 
 /* A JSON string with its quotes. Also safe inside an HTML script element. */
 void sl_buffer_json_string(sl_buffer *buffer, const char *text, size_t size);

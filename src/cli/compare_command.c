@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/print.h"
 #include "io/comparison.h"
@@ -94,8 +95,11 @@ static starling_status print_comparison(const job *work, starling_error *err)
         sl_comparison_json(work->comparison, &text);
         sl_buffer_text(&text, "}\n");
     } else {
-        sl_buffer_printf(&text, "A: %s\nB: %s\n%zu %s in both, %zu only in A, %zu only in B\n\n",
-                         work->a.path, work->b.path, work->matched,
+        sl_buffer_text(&text, "A: ");
+        sl_buffer_terminal_text(&text, work->a.path);
+        sl_buffer_text(&text, "\nB: ");
+        sl_buffer_terminal_text(&text, work->b.path);
+        sl_buffer_printf(&text, "\n%zu %s in both, %zu only in A, %zu only in B\n\n", work->matched,
                          work->a.schema->fits_only ? "objects" : "alerts", work->a.alone,
                          work->b.alone);
         sl_comparison_text(work->comparison, (size_t)work->listed, &text);

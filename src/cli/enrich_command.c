@@ -4,6 +4,7 @@
 #include "cli/stream_flags.h"
 #include "io/history/history.h"
 #include "io/trace.h"
+#include "io/whole_file.h"
 #include "pipeline/repeats.h"
 
 #include <string.h>
@@ -49,7 +50,11 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
                                 .engine = sl_engine_about(run->engine),
                                 .inputs = request->inputs.items,
                                 .input_count = request->inputs.count};
-    return sl_stream_open_sink(&request->stream, output, &run->sink, err);
+    SL_TRY(sl_stream_open_sink(&request->stream, output, &run->sink, err));
+    /* Only now do the results exist to be compared. */
+    if (request->trace && sl_same_file(request->trace, request->output))
+        return sl_fail(err, STARLING_BAD_ARGUMENT, "--trace needs a file of its own");
+    return STARLING_OK;
 }
 
 /* Keeps the first failure in `err`. */
@@ -57,11 +62,7 @@ static starling_status close_outputs(enrich_run *run, starling_status status, st
 {
     status = sl_sink_close(run->history, status, err);
     status = sl_sink_close(run->sink, status, err);
-    if (run->trace) {
-        starling_status closed = sl_trace_close(run->trace, status == STARLING_OK ? err : NULL);
-        status = status == STARLING_OK ? closed : status;
-    }
-    return status;
+    return sl_trace_close(run->trace, status, err);
 }
 
 static int enrich(enrich_request *request)

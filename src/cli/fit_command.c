@@ -59,7 +59,8 @@ static starling_status read_inputs(fit_run *run, starling_error *err)
             continue;
         tried++;
         starling_status status = read_input(run, run->inputs.items[i], err);
-        if (status == STARLING_NO_MEMORY || (status != STARLING_OK && run->inputs.count == 1))
+        if (status == STARLING_NO_MEMORY || status == STARLING_BAD_ARGUMENT ||
+            (status != STARLING_OK && run->inputs.count == 1))
             return status;
         if (status != STARLING_OK) {
             sl_log("%s", err->message);
@@ -166,6 +167,8 @@ static int run_command(int argc, char **argv)
         {"columns", SL_FLAG_REPEATED, &columns, "ROLE=NAME,...",
          "names of unusual columns. Roles: id, time, band, mag, mag_err, flux, flux_err, zp (or a "
          "number), isdiffpos, magsys, limit, is_limit"},
+        {"encoding", SL_FLAG_TEXT, (void *)&run.reader.encoding, "NAME",
+         "the tables' encoding, such as UTF-16 or CP1252 (default: UTF-8)"},
         {"plot", SL_FLAG_TEXT, (void *)&run.plots, "DIR", "draw an SVG for each object there"},
         {0},
     };

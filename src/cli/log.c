@@ -1,4 +1,5 @@
 /* Messages on standard error. */
+#include "base/text.h"
 #include "cli/cli.h"
 
 #include <stdarg.h>
@@ -13,9 +14,7 @@ void sl_log(const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     /* File names and packet text must not steer the terminal or forge a line. */
-    for (char *c = line; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = '?';
+    sl_text_for_terminal(line);
     const char *erase_progress_bar = isatty(STDERR_FILENO) ? "\r\033[K" : "";
     fprintf(stderr, "%sstarling: %s\n", erase_progress_bar, line);
 }

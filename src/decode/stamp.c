@@ -36,6 +36,9 @@ starling_status sl_stamp_read(sl_stamp_decoder *decoder, sl_bytes gzipped, sl_st
 {
     if (gzipped.size == 0)
         return sl_fail(err, STARLING_BAD_INPUT, "it is missing");
+    if (gzipped.size > SL_MAX_STAMP_BYTES)
+        return sl_fail(err, STARLING_BAD_INPUT, "it is larger than the limit of %d MiB",
+                       SL_MAX_STAMP_BYTES >> 20);
     sl_bytes fits = {decoder->fits, 0};
     enum libdeflate_result result =
         libdeflate_gzip_decompress(decoder->inflater, gzipped.data, gzipped.size, decoder->fits,

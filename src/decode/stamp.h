@@ -4,7 +4,7 @@
 #include "decode/fits.h"
 #include "record/reasons.h"
 
-enum { SL_MAX_STAMP_BYTES = 1 << 20 }; /* once inflated; ZTF's have 20,160 */
+enum { SL_MAX_STAMP_BYTES = 1 << 20 }; /* gzipped or inflated; ZTF's have 20,160 */
 
 extern const char *const sl_stamp_names[SL_STAMP_COUNT]; /* "science", "template", "difference" */
 

@@ -1,5 +1,6 @@
 #include "decode/ztf_record.h"
 
+#include "decode/stamp.h"
 #include "record/photometry.h"
 
 #include <inttypes.h>
@@ -193,7 +194,9 @@ static starling_status fill_alert(const packet *read, sl_alert *alert, starling_
     SL_TRY(fill_candidate(read->candidate, &alert->candidate, err));
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++) {
         sl_bytes gzipped = read->top[SL_ZTF_CUTOUT + stamp].text;
-        sl_buffer_append(&alert->stamps[stamp], gzipped.data, gzipped.size);
+        /* One byte over the limit is enough for the decoder to refuse it. */
+        sl_buffer_append(&alert->stamps[stamp], gzipped.data,
+                         SL_MIN(gzipped.size, SL_MAX_STAMP_BYTES + 1));
         if (alert->stamps[stamp].failed)
             return sl_out_of_memory(err);
     }

@@ -1,5 +1,6 @@
 #include "input/table_curves.h"
 
+#include "base/text.h"
 #include "input/table_names.h"
 #include "record/magnitude.h"
 
@@ -215,6 +216,15 @@ static bool is_blank(const table_pass *pass)
     return true;
 }
 
+/* NULL for a good id. Outputs hold only UTF-8, so ids in another encoding could become one. */
+static const char *id_fault(const char *id)
+{
+    _Static_assert(SL_NAME_SIZE == 64, "the message states the limit");
+    if (!*id || strnlen(id, SL_NAME_SIZE) == SL_NAME_SIZE)
+        return "which is over the limit of 63 bytes";
+    return sl_is_utf8(id) ? NULL : "which is not UTF-8: " SL_ENCODING_ADVICE("CP1252");
+}
+
 /* Adds the row to `*curve` if it has the same id, else moves that. False if memory runs out. */
 static bool read_row(table_pass *pass, sl_named_curve **curve)
 {
@@ -232,10 +242,10 @@ static bool read_row(table_pass *pass, sl_named_curve **curve)
 
     if (pass->roles.columns[SL_ROLE_ID]) {
         const char *id = text_of(pass, SL_ROLE_ID, id_scratch);
-        if (!*id || strnlen(id, SL_NAME_SIZE) == SL_NAME_SIZE) {
-            _Static_assert(SL_NAME_SIZE == 64, "the message states the limit");
+        const char *fault = id_fault(id);
+        if (fault) {
             if (kind == ROW_POINT)
-                kind = bad_cell(pass, SL_ROLE_ID, "which is over the limit of 63 bytes");
+                kind = bad_cell(pass, SL_ROLE_ID, fault);
         } else if (!*curve || strcmp(id, (*curve)->object_id) != 0) {
             *curve = sl_curve_set_get(&reader->set, id);
             if (!*curve)

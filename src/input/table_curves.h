@@ -7,9 +7,13 @@
 
 enum { SL_MAX_BAD_ROWS_TOLD = 100 }; /* for each table; the rest are only counted */
 
+#define SL_ENCODING_ADVICE(likely)                                                                 \
+    "save the table as UTF-8, or try `starling fit --encoding " likely "`"
+
 /* Reads one table after another. Start from all zeros, and free `set` at the end. */
 typedef struct {
     sl_column_choice choice; /* see sl_column_choice_parse */
+    const char *encoding;    /* of files, as iconv names it; NULL for UTF-8 */
     sl_listener bad_row;     /* hears "NAME: line 7: cause" */
 
     sl_curve_set set;

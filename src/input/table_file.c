@@ -1,4 +1,6 @@
 /* Finds the header of a text file, and gathers the columns that may matter into a table. */
+#include "base/text.h"
+#include "input/encoding.h"
 #include "input/table_curves.h"
 #include "input/table_text.h"
 
@@ -211,7 +213,8 @@ starling_status sl_table_reader_add_text(sl_table_reader *reader, sl_bytes text,
     if (text.size == 0)
         return sl_fail(err, STARLING_BAD_INPUT, "is empty");
     if (memchr(text.data, 0, text.size))
-        return sl_fail(err, STARLING_BAD_INPUT, "is not UTF-8 text: save the table as plain CSV");
+        return sl_fail(err, STARLING_BAD_INPUT,
+                       "is not UTF-8 text, as it holds NUL bytes: " SL_ENCODING_ADVICE("UTF-16"));
     const char *start = (const char *)text.data;
     table_file file = {.reader = reader, .name = name, .cursor = {start, start + text.size, 1}};
     starling_status status = read_table(&file, default_id, err);
@@ -232,12 +235,14 @@ static void name_after(const sl_curve_set *set, const char *path, char id[SL_NAM
     const char *dot = strrchr(base, '.');
     int length = (int)(dot && dot > base ? (size_t)(dot - base) : strlen(base));
     snprintf(id, SL_NAME_SIZE, "%.*s", length, base);
+    sl_text_for_terminal(id); /* valid UTF-8, so that what differs here differs in the output */
     if (sl_curve_set_has(set, id)) {
         length = SL_MIN(length, SL_NAME_SIZE - 22);
         size_t number = set->count;
-        do
+        do {
             snprintf(id, SL_NAME_SIZE, "%.*s-%zu", length, base, ++number);
-        while (sl_curve_set_has(set, id));
+            sl_text_for_terminal(id);
+        } while (sl_curve_set_has(set, id));
     }
 }
 
@@ -249,7 +254,10 @@ starling_status sl_table_reader_add_file(sl_table_reader *reader, const char *pa
     if (status == STARLING_OK) {
         char id[SL_NAME_SIZE];
         name_after(&reader->set, path, id);
-        status = sl_table_reader_add_text(reader, sl_buffer_bytes(&text), path, id, err);
+        if (reader->encoding)
+            status = sl_convert_to_utf8(&text, reader->encoding, err);
+        if (status == STARLING_OK)
+            status = sl_table_reader_add_text(reader, sl_buffer_bytes(&text), path, id, err);
         if (status != STARLING_OK)
             sl_error_prefix(err, "%s", path);
     }

@@ -60,7 +60,10 @@ static void add_cell(sl_text_row *row, const char *at, const char *stop, bool qu
         return;
     for (at = skip_blanks(at, stop, 0); at < stop;) {
         size_t blank = blank_at(at, stop, 0);
-        if (blank) {
+        if (blank == strlen("\u00a0")) { /* or an id pasted from a page would be a second object */
+            out[used++] = ' ';
+            at += blank;
+        } else if (blank) {
             memcpy(out + used, at, blank);
             used += blank;
             at += blank;

@@ -7,6 +7,7 @@
 
 #include "engine/schema.h"
 #include "io/results/formats.h"
+#include "io/whole_file.h"
 
 static starling_status format_of(const char *path, sl_format *format, starling_error *err)
 {
@@ -39,12 +40,8 @@ static starling_status format_of(const char *path, sl_format *format, starling_e
 starling_status sl_output_spares_inputs(const char *path, const char *const *inputs, size_t count,
                                         starling_error *err)
 {
-    struct stat output, input;
-    if (strcmp(path, "-") == 0 || stat(path, &output) != 0)
-        return STARLING_OK;
-    for (size_t i = 0; i < count; i++)
-        if (stat(inputs[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+    for (size_t i = 0; i < count && strcmp(path, "-") != 0; i++)
+        if (sl_same_file(path, inputs[i]))
             return sl_fail(err, STARLING_BAD_ARGUMENT,
                            "%s is an input, so it will not be overwritten", path);
     return STARLING_OK;

@@ -50,11 +50,13 @@ static void record(void *trace, int64_t elapsed_ns, int depth, const sl_pace *pa
 
 sl_tracer sl_trace_tracer(sl_trace *trace) { return (sl_tracer){trace ? record : NULL, trace}; }
 
-starling_status sl_trace_close(sl_trace *trace, starling_error *err)
+starling_status sl_trace_close(sl_trace *trace, starling_status status, starling_error *err)
 {
-    if (trace->failure.status != STARLING_OK && err)
-        *err = trace->failure;
-    starling_status status = sl_whole_file_end(&trace->file, trace->failure.status, err);
+    if (!trace)
+        return status;
+    if (status == STARLING_OK && trace->failure.status != STARLING_OK)
+        status = sl_fail(err, trace->failure.status, "%s", trace->failure.message);
+    status = sl_whole_file_end(&trace->file, status, err);
     free(trace);
     return status;
 }

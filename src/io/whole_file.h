@@ -8,8 +8,10 @@
 
 typedef struct {
     FILE *stream;
-    const char *path; /* borrowed */
+    const char *path;      /* borrowed */
+    char target[PATH_MAX]; /* the same, past any links */
     char draft[PATH_MAX];
+    bool nameless; /* the draft gets its name only at the end */
 } sl_whole_file;
 
 /* Refuses a path that holds anything but an empty file or one that `is_ours` accepts. */
@@ -31,6 +33,9 @@ starling_status sl_whole_file_write(const char *path, bool (*is_ours)(const char
 
 /* For an `is_ours`, with a `text` of up to 128 bytes. False if the file cannot be read. */
 bool sl_file_starts_with(const char *path, const char *text);
+
+/* Whether both exist and are one file, under whatever names. */
+bool sl_same_file(const char *path, const char *other);
 
 /* Makes a folder, and those above it, where they are missing. */
 starling_status sl_make_folders(const char *folder, starling_error *err);

@@ -8,6 +8,8 @@ import zlib
 
 import fastavro
 import pytest
+from hardships import capped
+from long_inputs import encode
 from packets import (
     FIRST_JD,
     SCHEMA,
@@ -38,12 +40,6 @@ def simulated(night):
     """The schema and records of twelve whole packets."""
     readers = [fastavro.reader(io.BytesIO(data)) for data in read_tar(night)[:12]]
     return json.loads(readers[0].metadata["avro.schema"]), [next(reader) for reader in readers]
-
-
-def encode(kind, value):
-    stream = io.BytesIO()
-    fastavro.schemaless_writer(stream, kind, value)
-    return stream.getvalue()
 
 
 def by_hand(schema_text, count, block, codec="null"):
@@ -224,7 +220,7 @@ REFUSALS = {
 def test_an_unreadable_file_is_named_with_its_cause(read, tmp_path, cause):
     (tmp_path / "a.avro").write_bytes(REFUSALS[cause])
     (tmp_path / "b.avro").write_bytes(packet(2))
-    done = read(tmp_path, code=3, timeout=60)
+    done = read(tmp_path, code=3, timeout=60, preexec_fn=capped(mebibytes=768))
     assert done.candids == [2]
     assert any("a.avro: " in line and cause in line for line in done.log.splitlines()), done.log
 
@@ -232,7 +228,7 @@ def test_an_unreadable_file_is_named_with_its_cause(read, tmp_path, cause):
 def test_a_huge_count_of_empty_values_takes_no_time(read_bytes):
     schema = with_field({"type": "array", "items": record_type("void", a="null")})
     data = by_hand(schema, 1, PLAIN_RECORD + encode("long", 1 << 62) + b"\0")
-    assert read_bytes(data, timeout=60).candids == [1]
+    assert read_bytes(data, preexec_fn=capped(mebibytes=768)).candids == [1]
 
 
 def test_real_packets_agree_with_their_index(read, shared):

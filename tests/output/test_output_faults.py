@@ -1,14 +1,13 @@
 """Faults give a clear error and leave earlier results whole."""
 
 import contextlib
-import ctypes
 import os
-import resource
 import sqlite3
 import subprocess
 import time
 
 import pytest
+from hardships import obey_permissions, room_for
 from locations import PROGRAM
 from result_files import FORMATS, query, rows_of
 
@@ -59,9 +58,7 @@ def test_a_name_is_not_taken_for_a_sqlite_uri(write, tmp_path):
 def test_running_out_of_room_keeps_earlier_results(write, first_release, extension):
     path = first_release / f"night.{extension}"
     before, room = rows_of(path), 40_000 if extension != "sqlite" else path.stat().st_size
-    done = write(
-        path, code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    )
+    done = write(path, code=1, preexec_fn=room_for(room))
     assert f"{path}: File too large" in done.stderr
     after = {row["candid"]: row for row in rows_of(path)}
     if extension == "sqlite":  # what was flushed in time has replaced its earlier row
@@ -76,12 +73,6 @@ def test_running_out_of_room_keeps_earlier_results(write, first_release, extensi
 def test_a_full_disk_is_named(write, tmp_path):
     (tmp_path / "full.jsonl").symlink_to("/dev/full")
     assert "No space left" in write(tmp_path / "full.jsonl", code=1).stderr
-
-
-def obey_permissions():
-    """Even as root."""
-    drop_capability, override_permissions = 24, 1
-    ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
 
 
 @every_format

@@ -67,6 +67,7 @@ SAME = {
     "quoted decimal commas": joined(supernova(), cell=lambda v: f'"{v}"'.replace(".", ",")),
     "grouped thousands": joined(changed(mjd=lambda mjd: f'"{mjd + 2400000.5:,}"')),
     "BOM and CRLF": "\ufeff" + joined(supernova(), end="\r\n"),
+    "a pasted id": CLEAN.replace("SN a", "SN\u00a0a", 1),
     "CR": joined(supernova(), end="\r"),
     "no last newline": CLEAN.rstrip(),
     "aligned": joined(changed(object_id=lambda v: f'"{v}"'), between=" ", cell="{:>12}".format),
@@ -138,7 +139,7 @@ def test_negative_subtractions_are_flagged(fit):
     ("text", "cause"),
     [
         ("", "is empty"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16"), "--encoding UTF-16"),
         ("60000.1,g,19.0,0.1\n", "found no header"),
         ("when,band,mag,mag_err\n", "--columns time=NAME (the columns are: when, band"),
         ("mjd,band,mag\n", "no mag_err column"),
@@ -151,6 +152,26 @@ def test_negative_subtractions_are_flagged(fit):
 )
 def test_an_unclear_table_is_refused_with_its_cause(fit, text, cause):
     assert cause in fit(text, code=1)[1]
+
+
+@pytest.mark.parametrize("encoding", ["UTF-16", "CP1252"])
+def test_a_table_in_a_named_encoding(fit, clean, encoding):
+    text = joined(supernova("SN é") + supernova("SN è"), between="\t", end="\r\n").encode(encoding)
+    rows, _ = fit(text, "--encoding", encoding)
+    assert rows == [clean | {"object_id": name} for name in ("SN é", "SN è")]
+    rows, said = fit(text, code=None)
+    assert rows == [] and f"--encoding {encoding}" in said
+
+
+def test_a_wrong_encoding_is_named(fit):
+    assert "'Klingon' is not an encoding" in fit(CLEAN, "--encoding", "Klingon", code=2)[1]
+    assert "is not UTF-16 text at byte 2" in fit(b"abc", "--encoding", "UTF-16", code=1)[1]
+
+
+@pytest.mark.parametrize("label", ["Total", "SN a", ""])
+def test_a_row_of_totals_is_neither_a_point_nor_an_object(fit, clean, label):
+    rows, said = fit(CLEAN + f"{label},60027.8,,19.2,0.062\n", code=3)
+    assert rows == [clean] and "line 26: band is empty" in said
 
 
 def test_mistakes_in_columns_are_named(fit):

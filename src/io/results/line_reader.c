@@ -17,8 +17,9 @@ typedef struct {
     const char *path;
     FILE *file;
     size_t line;
-    bool held; /* `row` was read to learn the schema, and is still to be given */
-    size_t cell_count, column_count;
+    bool held;      /* `row` was read to learn the schema, and is still to be given */
+    char delimiter; /* a spreadsheet may save with semicolons or tabs */
+    size_t cell_count, column_count, candid_at;
     char *cells[MAX_COLUMNS];
     const sl_field *fields[MAX_COLUMNS]; /* NULL for a column that is no field */
     char row[MAX_ROW_BYTES];             /* empty at the end of the file */
@@ -28,26 +29,45 @@ static void release(sl_results *results) { fclose(((line_reader *)results)->file
 
 static bool is_json(const char *row) { return row[strspn(row, " \t")] == '{'; }
 
-/* The next row that is not blank, without its line ending. A quoted CSV cell may span lines. */
+/* Appends a line with its ending, which is LF, CRLF or CR. False at the end of the file. */
+static bool read_line(line_reader *self, size_t *size)
+{
+    size_t start = *size, used = start;
+    for (int byte; used < MAX_ROW_BYTES - 1 && (byte = getc_unlocked(self->file)) != EOF;) {
+        self->row[used++] = (char)byte;
+        if (byte == '\n' || (byte == '\r' && ungetc(getc_unlocked(self->file), self->file) != '\n'))
+            break;
+    }
+    self->row[used] = '\0';
+    *size = used;
+    return used > start;
+}
+
+/* The next row that has a value, without its line ending. A quoted CSV cell may span lines. */
 static starling_status read_row(line_reader *self, starling_error *err)
 {
     size_t size = 0;
     bool quoted = false;
-    while (fgets(self->row + size, (int)(MAX_ROW_BYTES - size), self->file)) {
-        char *added = self->row + size;
-        if (self->line++ == 0 && strncmp(added, "\xef\xbb\xbf", 3) == 0)
-            memmove(added, added + 3, strlen(added) - 2);
-        size += strlen(added);
+    for (char *added = self->row; read_line(self, &size); added = self->row + size) {
+        if (self->line++ == 0 && size >= 3 && memcmp(added, "\xef\xbb\xbf", 3) == 0) {
+            size -= 3;
+            memmove(added, added + 3, size + 1);
+        }
+        if (added + strlen(added) != self->row + size)
+            return sl_fail(err, STARLING_BAD_INPUT, "not UTF-8 text, as it holds NUL bytes");
         if (size + 1 == MAX_ROW_BYTES)
             return sl_fail(err, STARLING_BAD_INPUT, "longer than the limit of %d MiB for a row",
                            MAX_ROW_BYTES >> 20);
-        for (const char *at = is_json(self->row) ? "" : added; (at = strchr(at, '"')); at++)
+        for (const char *at = !quoted && is_json(self->row) ? "" : added; (at = strchr(at, '"'));
+             at++)
             quoted = !quoted;
-        while (!quoted && size > 0 && strchr("\r\n \t", self->row[size - 1]))
-            size--;
-        if (!quoted && size > 0)
+        if (!quoted && strspn(self->row, ",;\t\r\n ") < size)
             break;
+        if (!quoted)
+            size = 0;
     }
+    while (size > 0 && strchr("\r\n ", self->row[size - 1]))
+        size--;
     self->row[size] = '\0';
     if (ferror(self->file))
         return sl_fail(err, STARLING_IO_ERROR, "%s", strerror(errno));
@@ -64,7 +84,7 @@ static starling_status split_cells(line_reader *self, starling_error *err)
     for (const char *from = self->row; *from; from++) {
         if (*from == '"' && !(quoted && from[1] == '"')) {
             quoted = !quoted;
-        } else if (*from != ',' || quoted) {
+        } else if (*from != self->delimiter || quoted) {
             from += *from == '"';
             *to++ = *from;
         } else if (self->cell_count < MAX_COLUMNS) {
@@ -91,9 +111,12 @@ static bool parse_integer(const char *cell, int64_t *integer)
     return errno == 0 && end != cell && (!*end || strcmp(end, ".0") == 0);
 }
 
-static starling_status read_cell(const sl_field *field, const char *cell, sl_result *result,
-                                 starling_error *err)
+static starling_status read_cell(const sl_field *field, char *cell, char delimiter,
+                                 sl_result *result, starling_error *err)
 {
+    char *decimal_comma = delimiter != ',' && sl_field_is_number(field) ? strchr(cell, ',') : NULL;
+    if (decimal_comma)
+        *decimal_comma = '.';
     sl_value value = {.null = !*cell, .text = sl_csv_unguard(cell)};
     bool right_kind = true;
     if (sl_field_is_integer(field)) {
@@ -107,15 +130,29 @@ static starling_status read_cell(const sl_field *field, const char *cell, sl_res
     return sl_results_store(field, result, value, right_kind, err);
 }
 
+static starling_status check_candid(const char *cell, starling_error *err)
+{
+    if (!*cell)
+        return sl_fail(err, STARLING_BAD_INPUT, "no candid");
+    if (strcasestr(cell, "E+"))
+        return sl_fail(err, STARLING_BAD_INPUT,
+                       "the candid has been rounded to %.30s, as a spreadsheet does: use the "
+                       "original file, or import that column as text",
+                       cell);
+    return STARLING_OK;
+}
+
 static starling_status read_csv(line_reader *self, sl_result *result, starling_error *err)
 {
     SL_TRY(split_cells(self, err));
     if (self->cell_count != self->column_count)
         return sl_fail(err, STARLING_BAD_INPUT, "%zu cells, but the header has %zu",
                        self->cell_count, self->column_count);
+    if (self->candid_at < self->cell_count)
+        SL_TRY(check_candid(self->cells[self->candid_at], err));
     for (size_t i = 0; i < self->cell_count; i++)
         if (self->fields[i])
-            SL_TRY(read_cell(self->fields[i], self->cells[i], result, err));
+            SL_TRY(read_cell(self->fields[i], self->cells[i], self->delimiter, result, err));
     return STARLING_OK;
 }
 
@@ -226,10 +263,12 @@ static size_t find_cell(const line_reader *self, const char *text)
 
 static starling_status start_csv(line_reader *self, starling_error *err)
 {
+    self->delimiter = self->row[strcspn(self->row, ",;\t")];
     SL_TRY(split_cells(self, err));
     size_t count = self->column_count = self->cell_count;
+    self->candid_at = find_cell(self, "candid");
     size_t first_score = find_cell(self, "btsbot"), first_property = find_cell(self, "rock");
-    bool alerts = find_cell(self, "candid") < count && first_score < count;
+    bool alerts = self->candid_at < count && first_score < count;
     if (!alerts &&
         (find_cell(self, "object_id") == count || find_cell(self, "fit_reduced_chi2") == count))
         return sl_fail(err, STARLING_BAD_INPUT, "its first line is not a header of results");

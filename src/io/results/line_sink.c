@@ -85,6 +85,13 @@ static starling_status flush(sl_sink *sink, starling_error *err)
     return outcome(self, err);
 }
 
+static void abandon(sl_sink *sink)
+{
+    line_sink *self = (line_sink *)sink;
+    if (self->replaced >= 0 && self->fault.status == STARLING_OK)
+        sl_error_set(&self->fault, STARLING_CANCELLED, "%s was not replaced", self->name);
+}
+
 static starling_status close_sink(sl_sink *sink, starling_error *err)
 {
     line_sink *self = (line_sink *)sink;
@@ -195,7 +202,7 @@ starling_status sl_line_sink_open(const sl_output_options *options, sl_format fo
         sl_schema_free(schema);
         return sl_out_of_memory(err);
     }
-    *self = (line_sink){.sink = {write_rows, flush, close_sink},
+    *self = (line_sink){.sink = {write_rows, flush, close_sink, abandon},
                         .format = format,
                         .schema = schema,
                         .name = options->path,
