@@ -139,9 +139,10 @@ def test_a_group_starts_at_the_earliest_offset_and_goes_on_where_it_stopped(kafk
 def test_a_stop_with_a_backlog_commits_just_what_was_written(kafka, drain):
     kafka.produce("alerts", map(packet, range(600)), partitions=6)
     command = [PROGRAM, "enrich", kafka.url("alerts"), "--group", "g", *BRISK, *QUICK, "-o", "-"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:  # a full pipe holds it up
-        lines = [run.stdout.readline()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        lines = [run.stdout.readline()]  # from here on, a full pipe holds it up
         run.terminate()
+        assert any(b"stopping" in line for line in run.stderr)
         lines += run.stdout.readlines()
     assert run.returncode == 0 and sum(kafka.committed("g", "alerts")) == len(lines) < 600
     lines += drain("-o", "-").stdout.splitlines()
