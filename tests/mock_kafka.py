@@ -1,5 +1,7 @@
 """librdkafka's mock cluster, on loopback. It keeps only about 5 MB of each partition."""
 
+import socket
+import struct
 import subprocess
 import time
 
@@ -41,6 +43,16 @@ class MockKafka:
                 topic, value, partition=i % partitions, on_delivery=lambda e, _: failures.append(e)
             )
         assert producer.flush(30) == 0 and not any(failures)
+
+    def produce_damaged(self, topic, count):
+        """Stores, in partition 0, a batch of `count` messages that fails its checksum."""
+        batch = struct.pack(">ibIhiqqqhii", 0, 2, 0, 0, count - 1, 0, 0, -1, -1, -1, count)
+        batch = struct.pack(">qi", 0, len(batch) + 100) + batch + bytes(100)
+        request = struct.pack(">hhihhhiih", 0, 3, 1, -1, -1, 1, 5000, 1, len(topic))  # Produce v3
+        request += topic.encode() + struct.pack(">iii", 1, 0, len(batch)) + batch
+        with socket.create_connection(self.address.split(":")) as broker:
+            broker.sendall(struct.pack(">i", len(request)) + request)
+            assert broker.recv(1000)
 
     def _consumer(self, group):
         return Consumer(

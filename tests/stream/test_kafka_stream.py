@@ -1,6 +1,7 @@
 """`enrich` on librdkafka's mock cluster."""
 
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -162,6 +163,16 @@ def test_an_unreadable_message_is_reported_and_kept(kafka, drain, tmp_path):
         "alerts-0-4.avro": cut,
     }
     assert kafka.committed("g", "alerts")[0] == 5
+
+
+def test_a_damaged_batch_costs_only_its_own_messages(kafka, drain, tmp_path):
+    kafka.produce("alerts", [packet(1)])
+    kafka.produce_damaged("alerts", 3)
+    kafka.produce("alerts", [packet(2), packet(3)])
+    kafka.produce_damaged("alerts", 1)
+    done = drain("-o", tmp_path / "out.jsonl", code=3)
+    assert candids_in(tmp_path) == [1, 2, 3]
+    assert re.findall(r"alerts, partition 0, offset (\d+): .*CRC", done.stderr) == list("1236")
 
 
 @pytest.mark.parametrize("pattern", ["ztf_*_programid1", "^ztf_[0-9]+_programid1$"])

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { POLL_MS = 20, END_QUERY_MS = 5000, HANDOVER_MS = 30000, LEAVE_MS = 10000 };
+enum { POLL_MS = 20, END_QUERY_MS = 5000, SEEK_MS = 5000, HANDOVER_MS = 30000, LEAVE_MS = 10000 };
 
 static const sl_kafka_setting defaults[] = {
     {"auto.offset.reset", "earliest"},
@@ -63,9 +63,11 @@ static void give_up_partitions(sl_kafka_consumer *self)
     rd_kafka_topic_partition_list_t *partitions = self->revoked;
     self->revoked = NULL;
     sl_ledger_drop(&self->ledger, partitions);
-    for (int i = 0; i < partitions->cnt; i++)
-        rd_kafka_topic_partition_list_del(self->unfinished, partitions->elems[i].topic,
-                                          partitions->elems[i].partition);
+    for (int i = 0; i < partitions->cnt; i++) {
+        const rd_kafka_topic_partition_t *gone = &partitions->elems[i];
+        rd_kafka_topic_partition_list_del(self->unfinished, gone->topic, gone->partition);
+        rd_kafka_topic_partition_list_del(self->damaged, gone->topic, gone->partition);
+    }
     if (is_incremental(handle))
         tell_of_failure(self, rd_kafka_incremental_unassign(handle, partitions));
     else
@@ -129,6 +131,7 @@ starling_status sl_kafka_consumer_open(sl_kafka_consumer *consumer, const sl_kaf
     SL_TRY(sl_kafka_client_open(&consumer->client, RD_KAFKA_CONSUMER, conf, &ours, err));
     consumer->until_end = until_end;
     consumer->unfinished = rd_kafka_topic_partition_list_new(16);
+    consumer->damaged = rd_kafka_topic_partition_list_new(1);
     rd_kafka_poll_set_consumer(consumer->client.handle);
 
     rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
@@ -155,6 +158,34 @@ static bool advance_to_end(sl_kafka_consumer *self, const rd_kafka_message_t *me
     return wanted;
 }
 
+/* librdkafka would fetch a damaged batch for ever, and tells only where it starts. So it is fetched
+ * once more, in case the network was at fault, and then passed over one offset at a time. */
+static sl_read step_through_damage(sl_kafka_consumer *self, const rd_kafka_message_t *message,
+                                   starling_error *err)
+{
+    const char *topic = rd_kafka_topic_name(message->rkt);
+    rd_kafka_topic_partition_t *at =
+        rd_kafka_topic_partition_list_find(self->damaged, topic, message->partition);
+    bool again = at && at->offset >= message->offset;
+    if (!at)
+        at = rd_kafka_topic_partition_list_add(self->damaged, topic, message->partition);
+    int64_t next = again ? at->offset + 1 : message->offset;
+
+    rd_kafka_topic_partition_list_t *wanted = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(wanted, topic, message->partition)->offset = next;
+    rd_kafka_error_t *error = rd_kafka_seek_partitions(self->client.handle, wanted, SEEK_MS);
+    bool moved = !error && !wanted->elems[0].err;
+    tell_of_failure(self, error);
+    rd_kafka_topic_partition_list_destroy(wanted);
+    if (moved)
+        at->offset = next;
+    if (!moved || !again)
+        return SL_READ_IDLE;
+    sl_error_set(err, STARLING_BAD_INPUT, "%s, partition %" PRId32 ", offset %" PRId64 ": %s",
+                 topic, message->partition, next - 1, rd_kafka_message_errstr(message));
+    return SL_READ_UNREADABLE;
+}
+
 static sl_read judge_error(sl_kafka_consumer *self, const rd_kafka_message_t *message,
                            starling_error *err)
 {
@@ -165,11 +196,10 @@ static sl_read judge_error(sl_kafka_consumer *self, const rd_kafka_message_t *me
         return SL_READ_IDLE;
     case RD_KAFKA_RESP_ERR__BAD_MSG:
     case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
-    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED: /* librdkafka goes on after the batch */
-        sl_error_set(err, STARLING_BAD_INPUT, "%s, partition %" PRId32 ", offset %" PRId64 ": %s",
-                     message->rkt ? rd_kafka_topic_name(message->rkt) : "kafka", message->partition,
-                     message->offset, cause);
-        return SL_READ_UNREADABLE;
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+        if (message->rkt && message->offset >= 0)
+            return step_through_damage(self, message, err);
+        break;
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART: /* tonight's may be still to come */
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
         if (!self->until_end)
@@ -219,6 +249,9 @@ sl_read sl_kafka_consumer_poll(sl_kafka_consumer *consumer, rd_kafka_message_t *
     rd_kafka_message_t *polled = rd_kafka_consumer_poll(consumer->client.handle, POLL_MS);
     if (!polled)
         return judge_silence(consumer, err);
+    if (!polled->err)
+        rd_kafka_topic_partition_list_del(consumer->damaged, rd_kafka_topic_name(polled->rkt),
+                                          polled->partition);
     if (!polled->err && (!consumer->until_end || advance_to_end(consumer, polled))) {
         *message = polled;
         return SL_READ_ALERT;
@@ -260,5 +293,6 @@ void sl_kafka_consumer_close(sl_kafka_consumer *consumer)
     leave_group(consumer);
     rd_kafka_destroy_flags(consumer->client.handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     rd_kafka_topic_partition_list_destroy(consumer->unfinished);
+    rd_kafka_topic_partition_list_destroy(consumer->damaged);
     sl_ledger_free(&consumer->ledger);
 }

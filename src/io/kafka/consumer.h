@@ -17,6 +17,8 @@ typedef struct {
     /* For `until_end`: the assigned partitions that have more to read, each with its end offset. */
     rd_kafka_topic_partition_list_t *unfinished;
     bool assigned;
+    /* Partitions that stand at a damaged batch, each with the offset that was sought last. */
+    rd_kafka_topic_partition_list_t *damaged;
 } sl_kafka_consumer;
 
 starling_status sl_kafka_consumer_open(sl_kafka_consumer *consumer, const sl_kafka_options *options,
