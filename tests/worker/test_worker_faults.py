@@ -148,6 +148,26 @@ def test_lost_replies_from_valkey_repeat_nothing(boom, valkey, alerts):
     assert boom.forwarded() == candids(alerts[:10])
 
 
+def test_a_lost_claim_that_an_older_copy_of_valkey_restores_is_done_again(boom, alerts):
+    boom.config["starling"] |= {"lease_seconds": 2, "readers": 1}
+    leases = f"{QUEUE}:leases"
+    with failing(boom, "update", blockConnection=True, blockTimeMS=2500):
+        worker = boom.start(*PROPERTIES_ONLY)
+        for part in (alerts[:5], alerts[5:10]):  # the second waits behind the first one's write
+            boom.load(part)
+            wait_for(lambda: boom.valkey.llen(QUEUE) == 0, "a claim")
+            time.sleep(0.3)
+        held = dict(boom.valkey.zrange(leases, 0, -1, withscores=True))
+        boom.valkey.delete(leases)
+        time.sleep(0.5)
+        if held:
+            boom.valkey.zadd(leases, held)
+    wait_for(lambda: boom.valkey.llen(FILTER_QUEUE) >= 10, "every alert")
+    worker.finish(signal.SIGTERM)
+    assert boom.forwarded() == candids(alerts[:10])
+    assert boom.db.ZTF_alerts.count_documents(ENRICHED) == 10
+
+
 def test_a_filter_queue_of_the_wrong_type_is_an_outage(boom, alerts):
     boom.load(alerts[:10])
     boom.valkey.set(FILTER_QUEUE, "text")

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.server
+import json
 import subprocess
 import threading
 
@@ -62,13 +63,13 @@ def test_a_wrong_bucket_or_key_costs_no_alert_its_scores(boom_on_s3, alerts, set
 
 @contextlib.contextmanager
 def mock_s3(answer):
-    """`answer(request)` gives a status and a body."""
+    """`answer(request)` gives a status, a body, and optionally the length to announce."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            status, body = answer(self)
+            status, body, *length = answer(self)
             self.send_response(status)
-            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Content-Length", str(length[0] if length else len(body)))
             self.end_headers()
             with contextlib.suppress(OSError):
                 self.wfile.write(body)
@@ -85,9 +86,9 @@ def mock_s3(answer):
 
 
 def test_an_s3_error_for_one_object_is_that_alerts_alone(boom, alerts, unmarked_models):
-    sound, flaky, broken, huge = alerts = alerts[:4]
+    sound, flaky, broken, huge, cut_off, invalid = alerts = alerts[:6]
     boom.load(alerts)
-    errors = {flaky.candid: [500, 503], broken.candid: [500] * 99}
+    errors = {flaky.candid: [500, 503], broken.candid: [500] * 99, invalid.candid: [400] * 99}
     bodies = {one.candid: one.s3_body() for one in alerts} | {huge.candid: b" " * (17 << 20)}
     headers = []
 
@@ -96,16 +97,33 @@ def test_an_s3_error_for_one_object_is_that_alerts_alone(boom, alerts, unmarked_
         candid = int(request.path.removeprefix("/boom-cutouts/ztf/cutouts/").removesuffix(".json"))
         if errors.get(candid):
             return errors[candid].pop(0), b"<Error><Code>InternalError</Code></Error>"
+        if candid == cut_off.candid:
+            return 200, bodies[candid][:1000], len(bodies[candid])
         return (200, bodies[candid]) if candid else (404, b"<Code>NoSuchKey</Code>")
 
     with mock_s3(answer) as url:
         boom.config["cutouts_storage"] |= {"type": "s3", "endpoint_url": url, "region": "r1"}
         boom.config["cutouts_storage"] |= {"access_key": "id", "secret_key": "secret"}
         log = boom.drain("--models", unmarked_models, "--no-fit")
-    assert len(boom.forwarded()) == 4 and "over 16 MiB" in log and "HTTP 500 InternalError" in log
+    assert len(boom.forwarded()) == 6 and "over 16 MiB" in log and "HTTP 500 InternalError" in log
     assert [one for one in alerts if "classifications" in boom.document(one)] == [sound, flaky]
     assert headers[0]["x-amz-content-sha256"] == "UNSIGNED-PAYLOAD"
     assert "/r1/s3/aws4_request" in headers[0]["Authorization"]
+
+
+def test_a_bucket_that_lists_objects_but_gives_none_is_an_outage(boom, alerts):
+    boom.load(alerts[:10])
+
+    def answer(request):
+        if request.path.endswith("/0.json"):
+            return 404, b"<Code>NoSuchKey</Code>"
+        return 403, b"<Code>AccessDenied</Code>"  # as without access to the encryption key
+
+    with mock_s3(answer) as url:
+        boom.config["cutouts_storage"] |= {"type": "s3", "endpoint_url": url}
+        worker = boom.start("--until-empty", *PROPERTIES_ONLY)
+        worker.wait_to_say("cutouts_read failed")
+        assert "HTTP 403 AccessDenied" in worker.log and boom.forwarded() == []
 
 
 def test_a_worker_waits_for_servers_that_start_after_it(boom, valkey, mongo, alerts):
@@ -177,6 +195,22 @@ def test_password_replica_set_and_tls(guarded, alerts):
 
 
 @pytest.mark.parametrize(
+    ("options", "members"),
+    [("", "majority"), ("&w=1&authMechanism=SCRAM-SHA-256&authSource=admin", 1)],
+)
+def test_a_write_outlasts_a_change_of_primary_by_default(guarded, alerts, options, members):
+    guarded.config["starling"]["database_options"] += options
+    guarded.load(alerts[:2])
+    guarded.db.command("profile", 0, slowms=-1)  # logs every command
+    guarded.drain(*PROPERTIES_ONLY)
+    guarded.db.command("profile", 0, slowms=100)
+    log = guarded.db.client.admin.command("getLog", "global")["log"]
+    logged = [json.loads(line)["attr"] for line in log if f'"{guarded.name}.$cmd"' in line]
+    concerns = [one["writeConcern"] for one in logged if "update" in one.get("command", {})]
+    assert concerns and all(one["w"] == members and one["j"] for one in concerns)
+
+
+@pytest.mark.parametrize(
     ("password", "complaint"), [("hunter%2", "Authentication failed"), ("", "authentication")]
 )
 def test_a_wrong_password_ends_the_start_and_is_not_logged(guarded, alerts, password, complaint):
@@ -192,6 +226,8 @@ def test_a_wrong_password_ends_the_start_and_is_not_logged(guarded, alerts, pass
     [
         (None, "tls=true", "certificate"),
         ("rs0", "tsl=true", '"tsl" is not a MongoDB option'),
+        ("rs0", "w=0", "w=0 would forward"),
+        ("rs0", "readPreference=secondary", "must read from the primary"),
         ("other", None, "does not match 'other'"),
     ],
 )

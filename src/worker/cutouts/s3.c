@@ -126,7 +126,8 @@ static sl_s3_outcome judge(const transfer *slot, CURLcode result, char cause[CAU
     }
     if (result != CURLE_OK) {
         snprintf(cause, CAUSE_SIZE, "%s", curl_easy_strerror(result));
-        return SL_S3_UNAVAILABLE;
+        /* A store finds that an object is damaged only as it sends it. */
+        return result == CURLE_PARTIAL_FILE ? SL_S3_REFUSED : SL_S3_UNAVAILABLE;
     }
     long status = 0;
     curl_easy_getinfo(slot->handle, CURLINFO_RESPONSE_CODE, &status);
@@ -140,7 +141,7 @@ static sl_s3_outcome judge(const transfer *slot, CURLcode result, char cause[CAU
     snprintf(cause, CAUSE_SIZE, "HTTP %ld%s%s", status, code[0] ? " " : "", code);
     if (status == 404) /* a proxy's bare 404 says nothing of the object */
         return strcmp(code, "NoSuchKey") == 0 ? SL_S3_NO_SUCH_KEY : SL_S3_UNAVAILABLE;
-    return status == 403 || status == 500 ? SL_S3_REFUSED : SL_S3_UNAVAILABLE;
+    return status == 400 || status == 403 || status == 500 ? SL_S3_REFUSED : SL_S3_UNAVAILABLE;
 }
 
 static starling_status unavailable(const sl_s3 *s3, const char *cause, starling_error *err)

@@ -12,11 +12,16 @@
 /* An object is given up after this many refusals, and only while the bucket serves others. */
 enum { ATTEMPTS = 4 };
 
+/* Until the bucket has given an object, only this many are given up on the strength of its saying
+ * that another does not exist: it says that even while it can decrypt none. */
+enum { MAX_GIVEN_UP_BLIND = 3 };
+
 typedef struct {
     sl_cutout_store store;
     sl_s3_cutouts_options options;
     sl_s3 *s3;
-    int64_t known_good; /* the last candid that S3 gave */
+    int64_t known_good; /* the last candid that S3 gave; 0 before the first */
+    size_t given_up;
     sl_valkey cache;
     int64_t cache_rests_until_ns; /* 0 while it works */
     sl_buffer entry;
@@ -133,6 +138,7 @@ static void answered(void *context, const sl_s3_answer *answer)
     if (answer->outcome == SL_S3_NO_SUCH_KEY)
         return;
 
+    missed->self->given_up += answer->outcome == SL_S3_REFUSED;
     const char *cause = answer->cause;
     starling_error damage;
     if (answer->outcome == SL_S3_FOUND) {
@@ -163,6 +169,15 @@ static void drop_answered(misses *missed)
     missed->count = kept;
 }
 
+/* The object whose refusal means that the whole bucket is out of service. */
+static int64_t witness(const misses *missed)
+{
+    const s3_cutouts *self = missed->self;
+    bool suspect = !self->known_good && missed->count > 0 &&
+                   self->given_up + missed->count > MAX_GIVEN_UP_BLIND;
+    return suspect ? missed->candids[0] : self->known_good;
+}
+
 static starling_status read_s3(misses *missed, starling_error *err)
 {
     s3_cutouts *self = missed->self;
@@ -173,7 +188,7 @@ static starling_status read_s3(misses *missed, starling_error *err)
         if (missed->out_of_memory)
             return sl_out_of_memory(err);
         if (missed->count > 0 || missed->last_attempt)
-            SL_TRY(sl_s3_probe(self->s3, self->known_good, err));
+            SL_TRY(sl_s3_probe(self->s3, witness(missed), err));
         if (missed->count > 0)
             sl_sleep_ns(attempt * REFUSAL_PAUSE_NS);
     }

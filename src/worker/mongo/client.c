@@ -1,5 +1,7 @@
 #include "worker/mongo/client.h"
 
+#include "base/buffer.h"
+
 #include <curl/curl.h>
 #include <mongoc/mongoc.h>
 #include <pthread.h>
@@ -47,14 +49,41 @@ static starling_status check_option_names(const sl_mongo_config *config, starlin
     return STARLING_OK;
 }
 
-/* BOOM pastes credentials into its URI, so operators have percent-encoded them. */
-static bool set_credential(mongoc_uri_t *uri, bool (*set)(mongoc_uri_t *, const char *),
-                           const char *encoded)
+/* BOOM pastes credentials into its URI, so operators have percent-encoded some or all of them. */
+static void append_credential(sl_buffer *uri, const char *given, const char *separator)
 {
-    char *plain = curl_easy_unescape(NULL, encoded, 0, NULL);
-    bool done = plain && set(uri, plain);
+    char *plain = curl_easy_unescape(NULL, given, 0, NULL);
+    char *encoded = plain ? curl_easy_escape(NULL, plain, 0) : NULL;
+    if (encoded)
+        sl_buffer_printf(uri, "%s%s", encoded, separator);
+    else
+        uri->failed = true;
+    curl_free(encoded);
     curl_free(plain);
-    return done;
+}
+
+static bool logs_in(const sl_mongo_config *config)
+{
+    return config->username[0] && config->password[0];
+}
+
+/* The credentials go in the text, since the driver checks authMechanism against them as it parses.
+ */
+static mongoc_uri_t *parse_uri(const sl_mongo_config *config)
+{
+    sl_buffer text = {0};
+    sl_buffer_text(&text, config->srv ? "mongodb+srv://" : "mongodb://");
+    if (logs_in(config)) {
+        append_credential(&text, config->username, ":");
+        append_credential(&text, config->password, "@");
+    }
+    sl_buffer_text(&text, config->address.host);
+    if (!config->srv)
+        sl_buffer_printf(&text, ":%d", config->address.port);
+    sl_buffer_printf(&text, "/?%s", config->options);
+    mongoc_uri_t *uri = text.failed ? NULL : mongoc_uri_new(sl_buffer_string(&text));
+    sl_buffer_free(&text);
+    return uri;
 }
 
 static void default_number(mongoc_uri_t *uri, const char *option, int32_t value)
@@ -65,12 +94,7 @@ static void default_number(mongoc_uri_t *uri, const char *option, int32_t value)
 
 static mongoc_uri_t *make_uri(const sl_mongo_config *config)
 {
-    char *text = config->srv ? bson_strdup_printf("mongodb+srv://%s/?%s", config->address.host,
-                                                  config->options)
-                             : bson_strdup_printf("mongodb://%s:%d/?%s", config->address.host,
-                                                  config->address.port, config->options);
-    mongoc_uri_t *uri = mongoc_uri_new(text);
-    bson_free(text);
+    mongoc_uri_t *uri = parse_uri(config);
     if (!uri)
         return NULL;
 
@@ -78,6 +102,7 @@ static mongoc_uri_t *make_uri(const sl_mongo_config *config)
     default_number(uri, MONGOC_URI_CONNECTTIMEOUTMS, CONNECT_MS);
     default_number(uri, MONGOC_URI_SOCKETTIMEOUTMS, REPLY_MS);
     default_number(uri, MONGOC_URI_MAXPOOLSIZE, config->max_pool_size);
+    mongoc_uri_set_option_as_int32(uri, MONGOC_URI_WAITQUEUETIMEOUTMS, 0); /* a pop never fails */
     if (!mongoc_uri_has_option(uri, MONGOC_URI_APPNAME))
         mongoc_uri_set_appname(uri, "starling");
     bool one_host = !config->srv && !mongoc_uri_get_hosts(uri)->next;
@@ -85,15 +110,19 @@ static mongoc_uri_t *make_uri(const sl_mongo_config *config)
         mongoc_uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
     if (config->replica_set[0])
         mongoc_uri_set_option_as_utf8(uri, MONGOC_URI_REPLICASET, config->replica_set);
-    if (!config->username[0] || !config->password[0])
-        return uri;
-
-    if (!bson_has_field(mongoc_uri_get_credentials(uri), MONGOC_URI_AUTHSOURCE))
+    if (logs_in(config) && !bson_has_field(mongoc_uri_get_credentials(uri), MONGOC_URI_AUTHSOURCE))
         mongoc_uri_set_auth_source(uri, "admin");
-    if (set_credential(uri, mongoc_uri_set_username, config->username) &&
-        set_credential(uri, mongoc_uri_set_password, config->password))
-        return uri;
-    mongoc_uri_destroy(uri);
+    return uri;
+}
+
+/* NULL unless an option would cost alerts or their results. */
+static const char *unsafe_option(const mongoc_uri_t *uri)
+{
+    if (!mongoc_write_concern_is_acknowledged(mongoc_uri_get_write_concern(uri)))
+        return "w=0 would forward alerts whose results may not be stored";
+    mongoc_read_mode_t mode = mongoc_read_prefs_get_mode(mongoc_uri_get_read_prefs_t(uri));
+    if (mode != MONGOC_READ_PRIMARY)
+        return "the worker must read from the primary, as other members may lack the newest alerts";
     return NULL;
 }
 
@@ -153,6 +182,11 @@ starling_status sl_mongo_open(const sl_mongo_config *config, const char *collect
     if (!uri)
         return fail(config, STARLING_BAD_INPUT, "the host, credentials or options are malformed",
                     err);
+    const char *unsafe = unsafe_option(uri);
+    if (unsafe) {
+        mongoc_uri_destroy(uri);
+        return fail(config, STARLING_BAD_INPUT, unsafe, err);
+    }
     bson_error_t error;
     mongoc_client_pool_t *pool = mongoc_client_pool_new_with_error(uri, &error);
     mongoc_uri_destroy(uri);

@@ -98,6 +98,8 @@ static size_t count_lines(const sl_buffer *text)
     return lines;
 }
 
+/* The sinks skip a lost claim's alerts, and a Valkey that restarts from an older copy of its data
+ * can give the lease back. */
 static void sort_jobs(const sl_claim *claim, sl_settlement *settlement)
 {
     sl_buffer_text(&settlement->dead, sl_buffer_string(&claim->not_candids));
@@ -106,7 +108,7 @@ static void sort_jobs(const sl_claim *claim, sl_settlement *settlement)
         snprintf(candid, sizeof candid, "%" PRId64, job->candid);
         if (job->dead_reason[0])
             sl_dead_letter(&settlement->dead, candid, job->dead_reason);
-        else if (job->enriched)
+        else if (job->enriched && !claim->lost)
             sl_buffer_printf(&settlement->forwarded, "%d,%s\n", job->programid, candid);
         else
             sl_buffer_printf(&settlement->returned, "%s\n", candid);
