@@ -231,7 +231,9 @@ starling_status sl_avro_schema_parse(sl_bytes json, sl_avro_schema **schema, sta
         return sl_fail(err, STARLING_BAD_INPUT, "the schema is larger than the limit of %d MiB",
                        SL_AVRO_MAX_SCHEMA_BYTES >> 20);
     json_error_t syntax;
-    json_t *document = json_loadb((const char *)json.data, json.size, JSON_DECODE_ANY, &syntax);
+    size_t flags =
+        JSON_DECODE_ANY | JSON_ALLOW_NUL; /* the default of a `bytes` field can hold one */
+    json_t *document = json_loadb((const char *)json.data, json.size, flags, &syntax);
     if (!document)
         return sl_fail(err, STARLING_BAD_INPUT, "the schema is not JSON: %s", syntax.text);
     sl_avro_schema *parsed = calloc(1, sizeof *parsed);

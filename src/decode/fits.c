@@ -36,6 +36,20 @@ static starling_status read_integer(const uint8_t *card, int keyword, long *valu
     return STARLING_OK;
 }
 
+/* BSCALE and BZERO would change what the pixels mean. No ZTF stamp has either. */
+static starling_status refuse_scaling(const uint8_t *card, starling_error *err)
+{
+    bool scale = memcmp(card, "BSCALE  =", KEYWORD_BYTES + 1) == 0;
+    if (!scale && memcmp(card, "BZERO   =", KEYWORD_BYTES + 1) != 0)
+        return STARLING_OK;
+    char text[CARD_BYTES - VALUE_AT + 1] = {0};
+    for (int i = VALUE_AT; i < CARD_BYTES; i++)
+        text[i - VALUE_AT] = (char)(card[i] == 'D' ? 'E' : card[i]); /* either marks an exponent */
+    if (strtod(text, NULL) != (scale ? 1 : 0))
+        return sl_fail(err, STARLING_BAD_INPUT, scale ? "BSCALE is not 1" : "BZERO is not 0");
+    return STARLING_OK;
+}
+
 static starling_status read_header(sl_bytes file, long values[KEYWORD_COUNT], size_t *header_bytes,
                                    starling_error *err)
 {
@@ -47,6 +61,7 @@ static starling_status read_header(sl_bytes file, long values[KEYWORD_COUNT], si
             *header_bytes = (at / BLOCK_BYTES + 1) * BLOCK_BYTES;
             return STARLING_OK;
         }
+        SL_TRY(refuse_scaling(card, err));
         for (int keyword = 0; keyword < KEYWORD_COUNT; keyword++)
             if (memcmp(card, keywords[keyword].card, KEYWORD_BYTES + 1) == 0)
                 SL_TRY(read_integer(card, keyword, &values[keyword], err));

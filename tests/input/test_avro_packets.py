@@ -225,6 +225,11 @@ def test_an_unreadable_file_is_named_with_its_cause(read, tmp_path, cause):
     assert any("a.avro: " in line and cause in line for line in done.log.splitlines()), done.log
 
 
+def test_a_default_may_hold_a_zero_byte(read_bytes):
+    schema = with_field("bytes").replace('"extra",', r'"extra", "default": "\u0000",')
+    assert read_bytes(by_hand(schema, 1, PLAIN_RECORD + b"\0")).candids == [1]
+
+
 def test_a_huge_count_of_empty_values_takes_no_time(read_bytes):
     schema = with_field({"type": "array", "items": record_type("void", a="null")})
     data = by_hand(schema, 1, PLAIN_RECORD + encode("long", 1 << 62) + b"\0")

@@ -114,6 +114,8 @@ static void test_bad_stamps_give_their_cause(void **state)
         {"BITPIX is 16, expected -32", "SIMPLE  = T|BITPIX  = 16|END", FULL, 1},
         {"NAXIS1 is 64, expected 1 to 63", "SIMPLE  = T|NAXIS1  = 64|END", FULL, 1},
         {"NAXIS2 is not an integer", "SIMPLE  = T|NAXIS2  = 6.3|END", FULL, 1},
+        {"BZERO is not 0", "SIMPLE  = T|BSCALE  = 10.D-1|BZERO   = 32768|END", FULL, 1},
+        {"BSCALE is not 1", "SIMPLE  = T|BZERO   = 0.0 / none|BSCALE  = 1.0D1|END", FULL, 1},
         {"ends before its 63 x 63 pixels", square, FULL - 1, 1},
         {"limit of 1 MiB", square, SL_MAX_STAMP_BYTES / 4, 0},
         {"blank_stamp", square, FULL, 0},
