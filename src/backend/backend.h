@@ -55,6 +55,7 @@ bool sl_cuda_covers(const sl_model *model, starling_error *why);
 /* Device bytes that sl_cuda_open allocates for this plan. Needs no device. */
 size_t sl_cuda_memory_needed(const sl_backend_plan *plan);
 
-/* Host memory that every device can copy from directly; NULL on failure. */
-void *sl_cuda_pinned_alloc(size_t bytes);
-void sl_cuda_pinned_free(void *memory);
+/* Host memory that every device can copy from directly; NULL on failure. `device` is one in use,
+ * and the same in both calls: a new thread would otherwise start a context on device 0. */
+void *sl_cuda_pinned_alloc(int device, size_t bytes);
+void sl_cuda_pinned_free(int device, void *memory);

@@ -11,12 +11,12 @@ enum {
 };
 
 /* The three float arrays are one allocation, since each pinned one is a call into the driver. */
-static bool add_model_arrays(sl_batch *batch, bool pinned)
+static bool add_model_arrays(sl_batch *batch, int gpu)
 {
     size_t slots = (size_t)batch->capacity;
     size_t lines = slots * SLOT_FLOATS * sizeof(float) / CACHE_LINE_BYTES + 1;
-    batch->images = pinned ? sl_cuda_pinned_alloc(lines * CACHE_LINE_BYTES)
-                           : aligned_alloc(CACHE_LINE_BYTES, lines * CACHE_LINE_BYTES);
+    batch->images = gpu != SL_NO_GPU ? sl_cuda_pinned_alloc(gpu, lines * CACHE_LINE_BYTES)
+                                     : aligned_alloc(CACHE_LINE_BYTES, lines * CACHE_LINE_BYTES);
     if (!batch->images)
         return false;
     batch->scores = batch->images + slots * SL_IMAGE_FLOATS;
@@ -24,7 +24,7 @@ static bool add_model_arrays(sl_batch *batch, bool pinned)
     return true;
 }
 
-sl_batch *sl_batch_new(int capacity, bool with_images, bool pinned)
+sl_batch *sl_batch_new(int capacity, bool with_images, int gpu)
 {
     sl_batch *batch = calloc(1, sizeof *batch);
     if (!batch)
@@ -36,13 +36,13 @@ sl_batch *sl_batch_new(int capacity, bool with_images, bool pinned)
     batch->usable = calloc(slots, sizeof *batch->usable);
     batch->curves = calloc(slots, sizeof *batch->curves);
     if (batch->alerts && batch->results && batch->usable && batch->curves &&
-        (!with_images || add_model_arrays(batch, pinned)))
+        (!with_images || add_model_arrays(batch, gpu)))
         return batch;
-    sl_batch_free(batch, pinned);
+    sl_batch_free(batch, gpu);
     return NULL;
 }
 
-void sl_batch_free(sl_batch *batch, bool pinned)
+void sl_batch_free(sl_batch *batch, int gpu)
 {
     if (!batch)
         return;
@@ -50,8 +50,8 @@ void sl_batch_free(sl_batch *batch, bool pinned)
         sl_alert_free(&batch->alerts[slot]);
         sl_villar_curve_free(&batch->curves[slot]);
     }
-    if (pinned && batch->images)
-        sl_cuda_pinned_free(batch->images);
+    if (gpu != SL_NO_GPU && batch->images)
+        sl_cuda_pinned_free(gpu, batch->images);
     else
         free(batch->images);
     free(batch->alerts);
@@ -61,13 +61,17 @@ void sl_batch_free(sl_batch *batch, bool pinned)
     free(batch);
 }
 
+static int first_gpu(const sl_engine *engine)
+{
+    return engine->info.gpu_count > 0 ? engine->info.gpus[0] : SL_NO_GPU;
+}
+
 sl_batch *sl_engine_new_batch(const sl_engine *engine)
 {
-    return sl_batch_new(engine->info.batch_size, engine->models.count > 0,
-                        engine->info.gpu_count > 0);
+    return sl_batch_new(engine->info.batch_size, engine->models.count > 0, first_gpu(engine));
 }
 
 void sl_engine_free_batch(const sl_engine *engine, sl_batch *batch)
 {
-    sl_batch_free(batch, engine->info.gpu_count > 0);
+    sl_batch_free(batch, first_gpu(engine));
 }

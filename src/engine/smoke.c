@@ -33,7 +33,7 @@ static void draw_stamp(sl_random *random, float *stamp)
 static starling_status score_made_up_alerts(sl_backend *backend, int count,
                                             float scores[][SL_MAX_MODELS], starling_error *err)
 {
-    sl_batch *batch = sl_batch_new(count, true, false);
+    sl_batch *batch = sl_batch_new(count, true, SL_NO_GPU);
     if (!batch)
         return sl_out_of_memory(err);
     sl_random random = {1};
@@ -49,7 +49,7 @@ static starling_status score_made_up_alerts(sl_backend *backend, int count,
     if (status == STARLING_OK && backend->wait)
         status = backend->wait(backend, 0, batch, err);
     memcpy(scores, batch->scores, (size_t)count * sizeof scores[0]);
-    sl_batch_free(batch, false);
+    sl_batch_free(batch, SL_NO_GPU);
     return status;
 }
 

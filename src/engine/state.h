@@ -22,6 +22,8 @@ starling_status sl_engine_compute(sl_engine *engine, int worker, sl_batch *batch
 /* Gives a reason to each curve that had points and got no fit. */
 void sl_engine_explain_fits(sl_batch *batch);
 
-/* NULL if memory runs out. `pinned` must be the same in both calls. */
-sl_batch *sl_batch_new(int capacity, bool with_images, bool pinned);
-void sl_batch_free(sl_batch *batch, bool pinned);
+enum { SL_NO_GPU = -1 };
+
+/* NULL if memory runs out. `gpu` is the device that pins the memory, the same in both calls. */
+sl_batch *sl_batch_new(int capacity, bool with_images, int gpu);
+void sl_batch_free(sl_batch *batch, int gpu);

@@ -39,10 +39,15 @@ size_t sl_cuda_memory_needed(const sl_backend_plan *plan)
     return 0;
 }
 
-void *sl_cuda_pinned_alloc(size_t bytes)
+void *sl_cuda_pinned_alloc(int device, size_t bytes)
 {
+    (void)device;
     (void)bytes;
     return NULL;
 }
 
-void sl_cuda_pinned_free(void *memory) { (void)memory; }
+void sl_cuda_pinned_free(int device, void *memory)
+{
+    (void)device;
+    (void)memory;
+}

@@ -98,13 +98,13 @@ static starling_status wait_for_batch(sl_backend *base, int index, sl_batch *bat
     return STARLING_OK;
 }
 
-static void close_worker(cuda_worker *worker)
+static void close_worker(cuda_worker *worker, int device)
 {
     if (!worker->stream)
         return;
     cudaStreamSynchronize(worker->stream);
     sl_cuda_fitter_close(worker->fitter);
-    sl_cuda_pinned_free(worker->host_scores);
+    sl_cuda_pinned_free(device, worker->host_scores);
     if (worker->done)
         cudaEventDestroy(worker->done);
     cudaStreamDestroy(worker->stream);
@@ -115,7 +115,7 @@ static void close_backend(sl_backend *base)
     cuda_backend *self = (cuda_backend *)base;
     cudaSetDevice(self->plan.device);
     for (int i = 0; self->workers && i < self->plan.workers; i++)
-        close_worker(&self->workers[i]);
+        close_worker(&self->workers[i], self->plan.device);
     cudaFree(self->memory);
     (void)cudaGetLastError(); /* a later backend on this thread starts clean */
     free(self->workers);
@@ -141,7 +141,7 @@ static starling_status open_worker(cuda_backend *self, const sl_cuda_layout *lay
     worker->images = (float *)(share + layout->images);
     worker->features = (float *)(share + layout->features);
     worker->scores = (float *)(share + layout->scores);
-    worker->host_scores = (float *)sl_cuda_pinned_alloc(score_bytes);
+    worker->host_scores = (float *)sl_cuda_pinned_alloc(plan->device, score_bytes);
     if (!worker->host_scores)
         return sl_out_of_memory(err);
     SL_CUDA_TRY(cudaMemsetAsync(worker->scores, 0, score_bytes, worker->stream));

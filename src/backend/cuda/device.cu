@@ -50,17 +50,18 @@ starling_status sl_cuda_describe(int device, sl_cuda_device *about, starling_err
     return STARLING_OK;
 }
 
-void *sl_cuda_pinned_alloc(size_t bytes)
+void *sl_cuda_pinned_alloc(int device, size_t bytes)
 {
     void *memory;
-    if (cudaHostAlloc(&memory, bytes, cudaHostAllocPortable) == cudaSuccess)
+    if (cudaSetDevice(device) == cudaSuccess &&
+        cudaHostAlloc(&memory, bytes, cudaHostAllocPortable) == cudaSuccess)
         return memory;
     (void)cudaGetLastError(); /* or this thread's next launch would report it */
     return NULL;
 }
 
-void sl_cuda_pinned_free(void *memory)
+void sl_cuda_pinned_free(int device, void *memory)
 {
-    if (memory)
+    if (memory && cudaSetDevice(device) == cudaSuccess)
         cudaFreeHost(memory);
 }
