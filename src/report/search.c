@@ -53,7 +53,7 @@ starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starli
     sl_history_store store;
     sl_alert alert = {0};
     starling_status status =
-        search->history ? sl_history_store_open(&store, search->history, err) : STARLING_OK;
+        search->history ? sl_history_store_open_to_read(&store, search->history, err) : STARLING_OK;
     if (status == STARLING_OK)
         status = read_all(search, seeker, source, &store, &alert, err);
     if (search->history)

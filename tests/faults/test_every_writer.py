@@ -49,10 +49,15 @@ def run(starling, inputs, tmp_path):
     return in_folder
 
 
+def database_header(path):
+    start = path.read_bytes()[:100]
+    return start if start.startswith(b"SQLite") else b""
+
+
 def contents(folder):
-    """SQLite's own companions of a database may stay."""
+    """SQLite's companions of a database may stay, and its header counts each opening."""
     paths = [path for path in folder.iterdir() if not path.name.endswith(("-wal", "-shm"))]
-    return {path.name: path.read_bytes() for path in paths}
+    return {path.name: path.read_bytes().removeprefix(database_header(path)) for path in paths}
 
 
 @every_writer
@@ -97,6 +102,16 @@ def test_an_input_is_spared(run, inputs, tmp_path, command):
     before = contents(tmp_path)
     assert run(command, code=None).returncode in (1, 2)
     assert contents(tmp_path) == before
+
+
+def test_a_history_is_read_from_a_read_only_folder(run, tmp_path):
+    run(WRITERS["history.db"])
+    before = contents(tmp_path)
+    tmp_path.chmod(0o555)
+    fitted = run("fit history.db --device cpu -o -", preexec_fn=obey_permissions)
+    run(f"explain 1 {{inputs}}/a.avro {QUICK} --history history.db", preexec_fn=obey_permissions)
+    tmp_path.chmod(0o755)
+    assert "(40 points)" in fitted.stderr and contents(tmp_path) == before
 
 
 def test_the_trace_does_not_replace_the_results(run):

@@ -1,6 +1,7 @@
 """`--history`: what it remembers, and what that does for the fit."""
 
 import contextlib
+import gzip
 import io
 import json
 import math
@@ -12,10 +13,11 @@ import subprocess
 
 import fastavro
 import pytest
-from locations import PROGRAM
+from locations import PROGRAM, ROOT
 from packets import FIRST_JD, alert, container, point
 
 QUICK = ["--no-classify", "--device", "cpu"]
+HEADER_BYTES = 100  # SQLite's, which counts each change of journal mode
 
 
 @pytest.fixture
@@ -73,9 +75,9 @@ def test_a_stored_point_beats_a_later_copy(feed, history):
 
 def test_reading_a_night_twice_changes_nothing(enrich, night, history):
     first = enrich(night, "--no-classify", "--history", history)
-    before = history.read_bytes()
+    before = history.read_bytes()[HEADER_BYTES:]
     assert enrich(night, "--no-classify", "--history", history) == first
-    assert history.read_bytes() == before
+    assert history.read_bytes()[HEADER_BYTES:] == before
     assert stored(history).keys() == {row["object_id"] for row in first}
 
 
@@ -168,6 +170,23 @@ def test_a_real_sequence_gives_the_fit_of_its_merged_photometry(
     assert last["villar_fit"] == fit(tmp_path / "merged.csv") == fit(history)
     (alone,) = enrich(tmp_path / "in.avro", "--no-classify")
     assert detections(alone) < detections(last)
+
+
+def test_the_first_releases_file_opens_whole_and_can_be_added_to(starling, feed, history):
+    """Two simulated nights, 25 days apart, in format 1. Never write the file anew."""
+    packed = ROOT / "tests/stream/format_1/history.sqlite.gz"
+    history.write_bytes(gzip.decompress(packed.read_bytes()))
+    before = stored(history)
+    assert (len(before), sum(map(len, before.values()))) == (16, 1037)
+    said = starling("fit", history, "--device", "cpu", "-o", "-").stderr
+    assert "fitted 8 of 16 light curves (336 points)" in said
+
+    name = "ZTF99hmynfpt"
+    detections = [jd for jd, _, _, _, origin, _, _ in before[name] if origin == 0]
+    (row,) = feed(alert(1, [point(before[name][-1][0] + 1 - FIRST_JD, 21)], name))
+    assert row["properties"]["detection_history"]["n_det"] == len(detections) + 1 > 10
+    after = stored(history)
+    assert repr(after) == repr(before | {name: [*before[name], after[name][-1]]})  # they hold NaN
 
 
 def test_other_files_are_refused_and_left_alone(starling, feed, history, night, tmp_path):

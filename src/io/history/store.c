@@ -39,6 +39,21 @@ static starling_status use_log(const sl_database *database, starling_error *err)
     return status;
 }
 
+static starling_status prepare_select(sl_history_store *store, starling_error *err)
+{
+    return sl_database_prepare(&store->database,
+                               "SELECT id, points, n_points FROM objects WHERE object_id = ?",
+                               &store->select, err);
+}
+
+starling_status sl_history_store_open_to_read(sl_history_store *store, const char *path,
+                                              starling_error *err)
+{
+    *store = (sl_history_store){0};
+    SL_TRY(sl_database_open_as(&store->database, &history_kind, path, false, err));
+    return prepare_select(store, err);
+}
+
 starling_status sl_history_store_open(sl_history_store *store, const char *path,
                                       starling_error *err)
 {
@@ -56,9 +71,7 @@ starling_status sl_history_store_open(sl_history_store *store, const char *path,
                            "PRAGMA synchronous = FULL; PRAGMA cache_size = -8192;"
                            "PRAGMA wal_autocheckpoint = 16384",
                            err));
-    SL_TRY(sl_database_prepare(database,
-                               "SELECT id, points, n_points FROM objects WHERE object_id = ?",
-                               &store->select, err));
+    SL_TRY(prepare_select(store, err));
     SL_TRY(sl_database_prepare(database,
                                "INSERT INTO objects (points, n_points, object_id) VALUES (?, ?, ?)",
                                &store->insert, err));
@@ -68,6 +81,8 @@ starling_status sl_history_store_open(sl_history_store *store, const char *path,
 
 void sl_history_store_close(sl_history_store *store)
 {
+    if (store->update)
+        sl_database_leave_log(&store->database);
     sqlite3_finalize(store->select);
     sqlite3_finalize(store->insert);
     sqlite3_finalize(store->update);

@@ -17,6 +17,9 @@ typedef struct {
 /* Makes the file if there is none. `path` is borrowed. The caller closes it, also on failure. */
 starling_status sl_history_store_open(sl_history_store *store, const char *path,
                                       starling_error *err);
+/* The same for sl_history_store_read alone. The file must exist, and is not changed. */
+starling_status sl_history_store_open_to_read(sl_history_store *store, const char *path,
+                                              starling_error *err);
 void sl_history_store_close(sl_history_store *store);
 
 /* Replaces `photometry` with the object's stored points, in time order. */

@@ -39,6 +39,11 @@ starling_status sl_database_run(const sl_database *database, const char *sql, st
     return STARLING_OK;
 }
 
+void sl_database_leave_log(const sl_database *database)
+{
+    sl_database_run(database, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE", NULL);
+}
+
 starling_status sl_database_prepare(const sl_database *database, const char *sql,
                                     sqlite3_stmt **statement, starling_error *err)
 {

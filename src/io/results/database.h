@@ -44,3 +44,7 @@ starling_status sl_database_integer(const sl_database *database, const char *sql
 
 starling_status sl_database_has_table(const sl_database *database, const char *table, bool *found,
                                       starling_error *err);
+
+/* For a writer that is done: without its write-ahead log the file opens from a read-only folder.
+ * Does nothing while another program has the file open. */
+void sl_database_leave_log(const sl_database *database);

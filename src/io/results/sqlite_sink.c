@@ -245,10 +245,7 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
                  sqlite3_mprintf("UPDATE runs SET closed_at = " NOW " WHERE run = %lld",
                                  (long long)self->run),
                  &self->fault) == STARLING_OK) {
-        /* Without its log the file opens from a read-only folder. While another program reads it
-         * this fails, and no harm is done. */
-        sl_database_run(&self->database, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE",
-                        NULL);
+        sl_database_leave_log(&self->database);
     }
     starling_status status = outcome(self, err);
     sqlite3_close(self->database.db);
