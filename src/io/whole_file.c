@@ -20,6 +20,9 @@ static starling_status cannot_write(const sl_whole_file *file, starling_error *e
 starling_status sl_whole_file_check(const char *path, bool (*is_ours)(const char *path),
                                     starling_error *err)
 {
+    if (strcmp(path, "-") == 0)
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
+                       "only results go to standard output: name a file");
     struct stat found;
     if (stat(path, &found) == 0 && (!S_ISREG(found.st_mode) || (found.st_size && !is_ours(path))))
         return sl_fail(err, STARLING_BAD_ARGUMENT,

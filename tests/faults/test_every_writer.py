@@ -89,6 +89,7 @@ def test_a_strangers_file_is_spared_under_any_name(run, tmp_path, name, link):
     "command",
     [
         "report night.sqlite -o ./night.sqlite",
+        "report night.sqlite -o -",
         "fit history.db -o ./history.db",
         f"enrich a.avro {QUICK} -o - --trace ./a.avro",
         f"enrich a.avro {QUICK} -o - --history ./a.avro",
@@ -96,7 +97,7 @@ def test_a_strangers_file_is_spared_under_any_name(run, tmp_path, name, link):
         f"enrich a.avro {QUICK} -o ./history.db --history history.db",
     ],
 )
-def test_an_input_is_spared(run, inputs, tmp_path, command):
+def test_an_output_in_the_wrong_place_changes_nothing(run, inputs, tmp_path, command):
     (tmp_path / "a.avro").write_bytes((inputs / "a.avro").read_bytes())
     run(f"enrich a.avro {QUICK} -o night.sqlite --history history.db")
     before = contents(tmp_path)
