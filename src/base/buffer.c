@@ -1,5 +1,7 @@
 #include "base/buffer.h"
 
+#include "base/path.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -85,7 +87,7 @@ starling_status sl_buffer_read_file(sl_buffer *buffer, const char *path, size_t 
     enum { CHUNK_BYTES = 128 << 10 };
     FILE *file = fopen(path, "rbe");
     if (!file)
-        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(errno));
+        return sl_file_fault(err, path);
     sl_buffer_clear(buffer);
     struct stat facts;
     bool too_large = fstat(fileno(file), &facts) == 0 && (size_t)facts.st_size > limit;

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/print.h"
 #include "io/output.h"
@@ -6,11 +7,9 @@
 #include "pipeline/pipeline.h"
 #include "simulate/night.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -137,7 +136,7 @@ static starling_status in_temporary_folder(benchmark *bench, starling_error *err
     const char *parent = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
     snprintf(bench->folder, sizeof bench->folder, "%s/starling-bench-XXXXXX", parent);
     if (!mkdtemp(bench->folder))
-        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", parent, strerror(errno));
+        return sl_file_fault(err, parent);
     snprintf(bench->night, sizeof bench->night, "%s/night.tar", bench->folder);
     snprintf(bench->results, sizeof bench->results, "%s/results.sqlite", bench->folder);
     starling_status status = simulate_and_measure(bench, err);

@@ -1,10 +1,10 @@
 #include "base/cpu.h"
+#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
 #include "cli/stream_flags.h"
 #include "io/history/history.h"
 #include "io/trace.h"
-#include "io/whole_file.h"
 #include "pipeline/repeats.h"
 
 #include <string.h>

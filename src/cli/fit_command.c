@@ -1,10 +1,10 @@
 #include "base/clock.h"
+#include "base/path.h"
 #include "cli/cli.h"
 #include "input/table_curves.h"
 #include "io/history/history_curves.h"
 #include "io/history/store.h"
 #include "io/output.h"
-#include "io/whole_file.h"
 #include "report/plot_folder.h"
 
 #include <search.h>

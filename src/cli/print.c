@@ -1,8 +1,8 @@
 #include "cli/print.h"
 
-#include <errno.h>
+#include "base/path.h"
+
 #include <stdio.h>
-#include <string.h>
 
 starling_status sl_print_and_free(sl_buffer *text, starling_error *err)
 {
@@ -10,7 +10,7 @@ starling_status sl_print_and_free(sl_buffer *text, starling_error *err)
     if (text->failed)
         status = sl_out_of_memory(err);
     else if (fputs(sl_buffer_string(text), stdout) == EOF || fflush(stdout) == EOF)
-        status = sl_fail(err, STARLING_IO_ERROR, "standard output: %s", strerror(errno));
+        status = sl_file_fault(err, "standard output");
     sl_buffer_free(text);
     return status;
 }

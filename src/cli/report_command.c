@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/cli.h"
 #include "io/whole_file.h"
 #include "report/page.h"
@@ -5,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 extern const sl_command sl_report_command;
@@ -25,12 +25,6 @@ typedef struct {
     size_t gone_count;
     sl_buffer note, page;
 } report_run;
-
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && slash[1] ? slash + 1 : path;
-}
 
 /* A stream or a pipe that was recorded cannot be read again. */
 static starling_status choose_inputs(report_run *run, starling_error *err)
@@ -66,9 +60,9 @@ static void note_missing_pictures(report_run *run)
                      run->digest->candidate_count);
     if (run->gone_count > 1)
         sl_buffer_printf(note, "%zu inputs, such as %s, are gone.", run->gone_count,
-                         file_name(run->gone));
+                         sl_file_name(run->gone));
     else if (run->gone_count)
-        sl_buffer_printf(note, "the input %s is gone.", file_name(run->gone));
+        sl_buffer_printf(note, "the input %s is gone.", sl_file_name(run->gone));
     else if (run->search.path_count)
         sl_buffer_text(note, "their packets were not found.");
     else
@@ -95,7 +89,7 @@ static starling_status compose(report_run *run, starling_error *err)
     if (status != STARLING_OK)
         sl_log("%s", err->message);
     note_missing_pictures(run);
-    sl_page page = {file_name(run->path), about, run->digest, sl_buffer_string(&run->note)};
+    sl_page page = {sl_file_name(run->path), about, run->digest, sl_buffer_string(&run->note)};
     sl_page_write(&run->page, &page);
     return run->page.failed ? sl_out_of_memory(err) : STARLING_OK;
 }

@@ -1,19 +1,13 @@
 #include "base/cpu.h"
+#include "base/path.h"
 #include "cli/cli.h"
 #include "simulate/night.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-#include <strings.h>
 
 extern const sl_command sl_simulate_command;
-
-static bool ends_with(const char *path, const char *ending)
-{
-    size_t length = strlen(path), needed = strlen(ending);
-    return length >= needed && strcasecmp(path + length - needed, ending) == 0;
-}
 
 static int run(int argc, char **argv)
 {
@@ -34,8 +28,10 @@ static int run(int argc, char **argv)
         sl_parse(&sl_simulate_command, argc, argv, (const sl_flag *const[]){flags, NULL});
     if (operands.count || !options.path)
         return sl_usage_error(&sl_simulate_command, "name the archive to write with -o FILE");
-    options.gzip = ends_with(options.path, ".tar.gz") || ends_with(options.path, ".tgz");
-    if (!options.gzip && !ends_with(options.path, ".tar"))
+    size_t length = strlen(options.path);
+    options.gzip = sl_path_ends_with(options.path, length, ".tar.gz") ||
+                   sl_path_ends_with(options.path, length, ".tgz");
+    if (!options.gzip && !sl_path_ends_with(options.path, length, ".tar"))
         return sl_usage_error(&sl_simulate_command, "%s must end in .tar.gz, .tgz or .tar",
                               options.path);
     options.alerts = (uint64_t)alerts;

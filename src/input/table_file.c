@@ -1,4 +1,5 @@
 /* Finds the header of a text file, and gathers the columns that may matter into a table. */
+#include "base/path.h"
 #include "base/text.h"
 #include "input/encoding.h"
 #include "input/table_curves.h"
@@ -231,7 +232,7 @@ starling_status sl_table_reader_add_text(sl_table_reader *reader, sl_bytes text,
 /* The file's name without its folder and extension, numbered if an object already has that. */
 static void name_after(const sl_curve_set *set, const char *path, char id[SL_NAME_SIZE])
 {
-    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
+    const char *base = sl_file_name(path);
     const char *dot = strrchr(base, '.');
     int length = (int)(dot && dot > base ? (size_t)(dot - base) : strlen(base));
     snprintf(id, SL_NAME_SIZE, "%.*s", length, base);

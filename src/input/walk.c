@@ -1,18 +1,13 @@
 #include "input/walk.h"
 
 #include "base/buffer.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static bool ends_with(const char *name, size_t length, const char *ending)
-{
-    return length >= strlen(ending) &&
-           strncasecmp(name + length - strlen(ending), ending, strlen(ending)) == 0;
-}
 
 sl_named sl_name_kind(const char *path)
 {
@@ -22,12 +17,12 @@ sl_named sl_name_kind(const char *path)
         return SL_NAMED_HIDDEN;
     size_t length = strlen(name);
     for (size_t i = 0; i < SL_COUNT(compressors); i++)
-        if (ends_with(name, length, compressors[i]))
+        if (sl_path_ends_with(name, length, compressors[i]))
             length -= strlen(compressors[i]);
-    if (ends_with(name, length, ".avro"))
+    if (sl_path_ends_with(name, length, ".avro"))
         return SL_NAMED_PACKET;
-    if (ends_with(name, length, ".tar") || ends_with(name, length, ".tgz") ||
-        ends_with(name, length, ".zip"))
+    if (sl_path_ends_with(name, length, ".tar") || sl_path_ends_with(name, length, ".tgz") ||
+        sl_path_ends_with(name, length, ".zip"))
         return SL_NAMED_ARCHIVE;
     return SL_NAMED_OTHER;
 }

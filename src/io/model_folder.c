@@ -1,5 +1,6 @@
 #include "io/model_folder.h"
 
+#include "base/path.h"
 #include "io/whole_file.h"
 #include "model/models.h"
 #include "model/onnx_writer.h"

@@ -5,9 +5,9 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "engine/schema.h"
 #include "io/results/formats.h"
-#include "io/whole_file.h"
 
 static starling_status format_of(const char *path, sl_format *format, starling_error *err)
 {
@@ -69,8 +69,7 @@ starling_status sl_output_candids(const char *path, sl_each_candid each, void *c
     if (strcmp(path, "-") == 0)
         return STARLING_OK;
     if (stat(path, &file) != 0)
-        return errno == ENOENT ? STARLING_OK
-                               : sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(errno));
+        return errno == ENOENT ? STARLING_OK : sl_file_fault(err, path);
     if (!S_ISREG(file.st_mode) || file.st_size == 0)
         return STARLING_OK;
     if (format == SL_FORMAT_SQLITE)

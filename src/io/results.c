@@ -1,8 +1,8 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "io/results/reader.h"
 
 starling_status sl_results_set_schema(sl_results *results, bool fits_only,
@@ -39,7 +39,7 @@ starling_status sl_results_open(const char *path, sl_results **results, starling
     static const char sqlite_magic[] = "SQLite format 3";
     FILE *file = fopen(path, "re");
     if (!file)
-        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(errno));
+        return sl_file_fault(err, path);
     char start[sizeof sqlite_magic];
     sl_results *opened = NULL;
     starling_status status;

@@ -1,6 +1,7 @@
 #include "io/trace.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "io/whole_file.h"
 
 #include <stdlib.h>

@@ -30,12 +30,3 @@ starling_status sl_whole_file_end(sl_whole_file *file, starling_status status, s
 /* All three steps at once. */
 starling_status sl_whole_file_write(const char *path, bool (*is_ours)(const char *path),
                                     sl_bytes bytes, starling_error *err);
-
-/* For an `is_ours`, with a `text` of up to 128 bytes. False if the file cannot be read. */
-bool sl_file_starts_with(const char *path, const char *text);
-
-/* Whether both exist and are one file, under whatever names. */
-bool sl_same_file(const char *path, const char *other);
-
-/* Makes a folder, and those above it, where they are missing. */
-starling_status sl_make_folders(const char *folder, starling_error *err);

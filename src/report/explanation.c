@@ -1,5 +1,6 @@
 #include "report/explanation.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "decode/stamp.h"
 #include "record/fields.h"
@@ -125,8 +126,7 @@ static void write_networks(const account *a, sl_feature_set set)
             sl_buffer_printf(a->out, "%-9s", "none");
         else
             sl_buffer_printf(a->out, "%-9.6f", a->result->scores[i]);
-        const char *file = model->path ? strrchr(model->path, '/') : NULL;
-        sl_buffer_printf(a->out, " %s%s\n", file ? file + 1 : "",
+        sl_buffer_printf(a->out, " %s%s\n", model->path ? sl_file_name(model->path) : "",
                          model->untrained ? " (" SL_UNTRAINED_WARNING ")" : "");
     }
 }

@@ -1,8 +1,8 @@
 #include "report/page.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "io/rows.h"
-#include "io/whole_file.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "report/plot_folder.h"
 
+#include "base/path.h"
 #include "io/whole_file.h"
 #include "report/plot.h"
 

@@ -1,5 +1,6 @@
 #include "io/kafka/kafka_source.h"
 
+#include "base/path.h"
 #include "decode/packet.h"
 #include "io/kafka/consumer.h"
 #include "io/whole_file.h"
@@ -125,7 +126,7 @@ static starling_status prepare_folder(const char *folder, starling_error *err)
 {
     SL_TRY(sl_make_folders(folder, err));
     if (access(folder, W_OK) != 0)
-        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", folder, strerror(errno));
+        return sl_file_fault(err, folder);
     return STARLING_OK;
 }
 

@@ -1,10 +1,10 @@
 /* What the first bytes of a CSV or JSON Lines file, and of each of its rows, tell. */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "io/results/formats.h"
 
 static const char json_candid[] = "{\"candid\":";
@@ -46,7 +46,7 @@ static starling_status list_candids(FILE *file, const char *path, sl_format form
             quoted = !quoted;
     }
     if (ferror(file))
-        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(errno));
+        return sl_file_fault(err, path);
     return STARLING_OK;
 }
 
@@ -55,7 +55,7 @@ starling_status sl_line_candids(const char *path, sl_format format, sl_each_cand
 {
     FILE *file = fopen(path, "re");
     if (!file)
-        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", path, strerror(errno));
+        return sl_file_fault(err, path);
     starling_status status = list_candids(file, path, format, each, context, err);
     fclose(file);
     return status;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "io/results/formats.h"
 #include "io/rows.h"
 
@@ -30,7 +31,7 @@ typedef struct {
 
 static starling_status system_fault(line_sink *self)
 {
-    return sl_fail(&self->fault, STARLING_IO_ERROR, "%s: %s", self->name, strerror(errno));
+    return sl_file_fault(&self->fault, self->name);
 }
 
 static starling_status drain(line_sink *self)
