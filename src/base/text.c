@@ -1,6 +1,8 @@
 #include "base/text.h"
 
+#include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_DIGITS = 20 };
@@ -80,6 +82,21 @@ void sl_buffer_json_number(sl_buffer *buffer, double value)
         sl_buffer_number(buffer, value);
     else
         sl_buffer_text(buffer, "null");
+}
+
+bool sl_parse_integer(const char *text, int64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return errno == 0 && end != text && *end == '\0';
+}
+
+sl_bytes sl_text_bytes(const char *text) { return (sl_bytes){(const uint8_t *)text, strlen(text)}; }
+
+bool sl_bytes_equal(sl_bytes bytes, const char *text)
+{
+    return bytes.size == strlen(text) && memcmp(bytes.data, text, bytes.size) == 0;
 }
 
 /* Bytes in the UTF-8 character at `text` (RFC 3629), or 0 if there is none. */

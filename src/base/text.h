@@ -11,6 +11,13 @@ void sl_buffer_number(sl_buffer *buffer, double value);
 /* The same, or null if it is not finite. */
 void sl_buffer_json_number(sl_buffer *buffer, double value);
 
+/* False unless all of `text` is one decimal integer that fits. */
+bool sl_parse_integer(const char *text, int64_t *value);
+
+/* Without the NUL. */
+sl_bytes sl_text_bytes(const char *text);
+bool sl_bytes_equal(sl_bytes bytes, const char *text);
+
 bool sl_is_utf8(const char *text);
 
 /* Valid UTF-8 of the same length: each byte that is part of no character becomes "?". */

@@ -1,10 +1,10 @@
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/print.h"
 #include "engine/prepare.h"
 #include "report/explanation.h"
 #include "report/search.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -65,10 +65,7 @@ static int run_command(int argc, char **argv)
     if (operands.count < 2)
         return sl_usage_error(&sl_explain_command,
                               "name a candid, and then the alerts that hold it");
-    char *end;
-    errno = 0;
-    run.candid = strtoll(operands.items[0], &end, 10);
-    if (errno || *end || end == operands.items[0])
+    if (!sl_parse_integer(operands.items[0], &run.candid))
         return sl_usage_error(
             &sl_explain_command,
             "'%s' is not a candid, which is a whole number such as 2695378462115010012",

@@ -1,8 +1,8 @@
 /* Parses a command's flags from its tables, and prints its help from the same. */
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/suggest.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -80,8 +80,6 @@ static int position_among(const char *choices, const char *word)
 
 static starling_status store(const sl_flag *flag, const char *value, starling_error *err)
 {
-    char *end;
-    errno = 0;
     switch (flag->kind) {
     case SL_FLAG_SWITCH:
         *(bool *)flag->target = true;
@@ -90,8 +88,8 @@ static starling_status store(const sl_flag *flag, const char *value, starling_er
         *(const char **)flag->target = value;
         break;
     case SL_FLAG_INTEGER: {
-        long number = strtol(value, &end, 10);
-        if (errno || end == value || *end || number < flag->min || number > flag->max)
+        int64_t number;
+        if (!sl_parse_integer(value, &number) || number < flag->min || number > flag->max)
             return sl_fail(err, STARLING_BAD_ARGUMENT,
                            "takes a whole number from %d to %d, not '%s'", flag->min, flag->max,
                            value);
@@ -99,6 +97,7 @@ static starling_status store(const sl_flag *flag, const char *value, starling_er
         break;
     }
     case SL_FLAG_NUMBER: {
+        char *end;
         double number = strtod(value, &end);
         if (end == value || *end || !isfinite(number))
             return sl_fail(err, STARLING_BAD_ARGUMENT, "takes a number, not '%s'", value);

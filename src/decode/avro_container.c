@@ -1,19 +1,17 @@
 #include "decode/avro_container.h"
 
+#include "base/text.h"
+
 #include <libdeflate.h>
 #include <snappy-c.h>
 #include <string.h>
 
 enum { SYNC_BYTES = 16, SNAPPY_CRC_BYTES = 4 };
 
-static bool is_text(sl_bytes bytes, const char *text)
-{
-    return bytes.size == strlen(text) && memcmp(bytes.data, text, bytes.size) == 0;
-}
-
 bool sl_avro_has_magic(sl_bytes start)
 {
-    return is_text((sl_bytes){start.data, SL_MIN(start.size, SL_AVRO_MAGIC_BYTES)}, "Obj\x01");
+    return sl_bytes_equal((sl_bytes){start.data, SL_MIN(start.size, SL_AVRO_MAGIC_BYTES)},
+                          "Obj\x01");
 }
 
 static starling_status refuse_other_format(sl_bytes file, starling_error *err)
@@ -32,11 +30,11 @@ static starling_status refuse_other_format(sl_bytes file, starling_error *err)
 static starling_status choose_codec(sl_avro_container *container, sl_bytes name,
                                     starling_error *err)
 {
-    if (name.size == 0 || is_text(name, "null"))
+    if (name.size == 0 || sl_bytes_equal(name, "null"))
         container->codec = SL_AVRO_CODEC_NULL;
-    else if (is_text(name, "deflate"))
+    else if (sl_bytes_equal(name, "deflate"))
         container->codec = SL_AVRO_CODEC_DEFLATE;
-    else if (is_text(name, "snappy"))
+    else if (sl_bytes_equal(name, "snappy"))
         container->codec = SL_AVRO_CODEC_SNAPPY;
     else
         return sl_fail(err, STARLING_BAD_INPUT,
@@ -59,9 +57,9 @@ starling_status sl_avro_container_open(sl_avro_container *container, sl_bytes fi
         for (; count > 0 && !cursor.fault; count--) {
             sl_bytes key = sl_avro_bytes(&cursor);
             sl_bytes value = sl_avro_bytes(&cursor);
-            if (is_text(key, "avro.schema"))
+            if (sl_bytes_equal(key, "avro.schema"))
                 container->schema = value;
-            else if (is_text(key, "avro.codec"))
+            else if (sl_bytes_equal(key, "avro.codec"))
                 codec = value;
         }
     }

@@ -1,6 +1,6 @@
 #include "io/avro_writer.h"
 
-#include <string.h>
+#include "base/text.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "floats are written as they lie");
 
@@ -43,7 +43,7 @@ void sl_avro_write_bytes(sl_buffer *out, sl_bytes value)
 
 void sl_avro_write_string(sl_buffer *out, const char *value)
 {
-    sl_avro_write_bytes(out, (sl_bytes){(const uint8_t *)value, strlen(value)});
+    sl_avro_write_bytes(out, sl_text_bytes(value));
 }
 
 bool sl_avro_write_optional(sl_buffer *out, bool present)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "io/whole_file.h"
 
 #include <stdlib.h>
@@ -16,11 +17,10 @@ struct sl_trace {
 
 static bool is_trace(const char *path) { return sl_file_starts_with(path, HEADER); }
 
-static void append(sl_trace *trace, const char *text, size_t size)
+static void append(sl_trace *trace, const char *text)
 {
     if (trace->failure.status == STARLING_OK)
-        sl_whole_file_append(&trace->file, (sl_bytes){(const uint8_t *)text, size},
-                             &trace->failure);
+        sl_whole_file_append(&trace->file, sl_text_bytes(text), &trace->failure);
 }
 
 starling_status sl_trace_open(const char *path, sl_trace **trace, starling_error *err)
@@ -33,7 +33,7 @@ starling_status sl_trace_open(const char *path, sl_trace **trace, starling_error
         free(opened);
         return status;
     }
-    append(opened, HEADER, sizeof HEADER - 1);
+    append(opened, HEADER);
     *trace = opened;
     return STARLING_OK;
 }
@@ -42,11 +42,10 @@ static void record(void *trace, int64_t elapsed_ns, int depth, const sl_pace *pa
 {
     char row[256];
     double interval_ns = pace->bootstrapping ? 0 : (double)pace->interval_ns;
-    int size =
-        snprintf(row, sizeof row, "%.3f,%d,%.3f,%.3f,%.3f,%.3f,%d\n", (double)elapsed_ns / SL_MS,
-                 depth, interval_ns / SL_MS, pace->feed_forward_ns / SL_MS,
-                 pace->proportional_ns / SL_MS, pace->integral_ns / SL_MS, pace->bootstrapping);
-    append(trace, row, (size_t)size);
+    snprintf(row, sizeof row, "%.3f,%d,%.3f,%.3f,%.3f,%.3f,%d\n", (double)elapsed_ns / SL_MS, depth,
+             interval_ns / SL_MS, pace->feed_forward_ns / SL_MS, pace->proportional_ns / SL_MS,
+             pace->integral_ns / SL_MS, pace->bootstrapping);
+    append(trace, row);
 }
 
 sl_tracer sl_trace_tracer(sl_trace *trace) { return (sl_tracer){trace ? record : NULL, trace}; }

@@ -1,5 +1,6 @@
 #include "model/models.h"
 
+#include "base/text.h"
 #include "model/match.h"
 #include "model/released.h"
 #include "record/fields.h"
@@ -23,13 +24,6 @@ bool sl_sha256_hex(sl_bytes bytes, char hex[SL_SHA256_HEX_SIZE])
     return true;
 }
 
-/* The reason quotes the file, and is shown on terminals. */
-static void keep_reason(sl_model *model, const char *reason)
-{
-    for (size_t i = 0; reason[i] && i + 1 < sizeof model->unmatched; i++)
-        model->unmatched[i] = (char)(reason[i] >= ' ' && reason[i] <= '~' ? reason[i] : '?');
-}
-
 starling_status sl_model_parse(sl_model *model, starling_error *err)
 {
     if (!sl_sha256_hex(sl_buffer_bytes(&model->file), model->sha256))
@@ -42,7 +36,9 @@ starling_status sl_model_parse(sl_model *model, starling_error *err)
         model->untrained = file.untrained;
         starling_error why;
         if (sl_network_match(&file, &model->network, &why) != STARLING_OK)
-            keep_reason(model, why.message);
+            snprintf(model->unmatched, sizeof model->unmatched, "%.*s",
+                     (int)sizeof model->unmatched - 1, why.message);
+        sl_text_for_terminal(model->unmatched); /* it quotes the file */
     }
     sl_onnx_close(&file);
     return status;

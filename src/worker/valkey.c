@@ -1,8 +1,9 @@
 #include "worker/valkey.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { CONNECT_SECONDS = 2, REPLY_SECONDS = 5 };
 
@@ -53,7 +54,7 @@ void sl_valkey_bytes(sl_valkey *valkey, sl_bytes word)
 
 void sl_valkey_text(sl_valkey *valkey, const char *word)
 {
-    sl_valkey_bytes(valkey, (sl_bytes){(const uint8_t *)word, strlen(word)});
+    sl_valkey_bytes(valkey, sl_text_bytes(word));
 }
 
 void sl_valkey_number(sl_valkey *valkey, int64_t word)

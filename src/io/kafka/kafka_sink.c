@@ -1,12 +1,12 @@
 #include "io/kafka/kafka_sink.h"
 
+#include "base/text.h"
 #include "engine/schema.h"
 #include "io/kafka/address.h"
 #include "io/kafka/producer.h"
 #include "io/rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const sl_kafka_setting defaults[] = {
     {"enable.idempotence", "true"}, /* every replica has it, and retries keep the order */
@@ -35,7 +35,7 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
         sl_json_row(&self->row, self->schema, result);
         if (self->row.failed)
             return sl_out_of_memory(err);
-        sl_bytes key = {(const uint8_t *)result->object_id, strlen(result->object_id)};
+        sl_bytes key = sl_text_bytes(result->object_id);
         SL_TRY(sl_kafka_send(self->producer, self->address.topic, key, sl_buffer_bytes(&self->row),
                              err));
     }

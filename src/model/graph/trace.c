@@ -1,5 +1,7 @@
 #include "model/graph/trace.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <search.h>
 #include <stdio.h>
@@ -31,8 +33,7 @@ float sl_float_attribute(const sl_trace *trace, const char *name, float otherwis
 bool sl_text_attribute_is(const sl_trace *trace, const char *name, const char *text)
 {
     const Onnx__AttributeProto *attribute = sl_attribute(trace, name);
-    return !attribute || (attribute->s.len == strlen(text) &&
-                          memcmp(attribute->s.data, text, attribute->s.len) == 0);
+    return !attribute || sl_bytes_equal((sl_bytes){attribute->s.data, attribute->s.len}, text);
 }
 
 starling_status sl_trace_axes(const sl_trace *trace, int rank, unsigned *mask)

@@ -2,6 +2,8 @@
  * validate and copy base64 text that memchr can step over. */
 #include "worker/cutouts/encodings.h"
 
+#include "base/text.h"
+
 #include <endian.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -63,11 +65,6 @@ static bool take_value(scanner *s, sl_bytes *text)
     return depth == 0 && text->size > 0;
 }
 
-static bool equals(sl_bytes text, const char *word)
-{
-    return text.size == strlen(word) && memcmp(text.data, word, text.size) == 0;
-}
-
 /* Takes the quotes off a string. */
 static bool unquote(sl_bytes *text)
 {
@@ -94,7 +91,7 @@ static bool decode_base64(sl_bytes text, sl_buffer *stamp)
 static bool read_stamp(sl_bytes value, sl_buffer *stamp)
 {
     sl_buffer_clear(stamp);
-    if (equals(value, "null"))
+    if (sl_bytes_equal(value, "null"))
         return true;
     if (!unquote(&value))
         return false;
@@ -113,15 +110,16 @@ static bool read_stamp(sl_bytes value, sl_buffer *stamp)
 static starling_status read_member(sl_bytes key, sl_bytes value, int64_t candid,
                                    sl_cutouts *cutouts, starling_error *err)
 {
-    if (equals(key, "candid")) {
+    if (sl_bytes_equal(key, "candid")) {
         char digits[24];
         snprintf(digits, sizeof digits, "%" PRId64, candid);
         unquote(&value);
-        if (!equals(value, digits))
+        if (!sl_bytes_equal(value, digits))
             return sl_fail(err, STARLING_BAD_INPUT, "it holds the cutouts of another candid");
     }
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
-        if (equals(key, sl_cutout_names[stamp]) && !read_stamp(value, &cutouts->stamps[stamp]))
+        if (sl_bytes_equal(key, sl_cutout_names[stamp]) &&
+            !read_stamp(value, &cutouts->stamps[stamp]))
             return sl_cutouts_failed(cutouts)
                        ? sl_out_of_memory(err)
                        : sl_fail(err, STARLING_BAD_INPUT, "%s is not padded base64",

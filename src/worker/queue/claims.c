@@ -1,5 +1,7 @@
 #include "worker/queue/claims.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -40,12 +42,8 @@ static void free_claim(sl_claim *claim)
 
 static bool parse_candid(const redisReply *element, int64_t *candid)
 {
-    if (element->len == 0 || isspace((unsigned char)element->str[0]))
-        return false;
-    char *end;
-    errno = 0;
-    *candid = strtoll(element->str, &end, 10);
-    return errno == 0 && end == element->str + element->len;
+    return element->len > 0 && strlen(element->str) == element->len &&
+           !isspace((unsigned char)element->str[0]) && sl_parse_integer(element->str, candid);
 }
 
 static void reject_element(sl_claim *claim, const redisReply *element)
