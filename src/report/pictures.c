@@ -1,5 +1,6 @@
 #include "report/pictures.h"
 
+#include "base/order.h"
 #include "base/text.h"
 #include "decode/stamp.h"
 #include "report/plot.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    int64_t candid;
+    int64_t candid; /* first, for sl_order_int64s */
     sl_report_candidate *candidate;
 } wanted_alert;
 
@@ -20,12 +21,6 @@ typedef struct {
     sl_stamp_decoder *decoder;
     sl_light_curves curves;
 } artist;
-
-static int compare_candids(const void *a, const void *b)
-{
-    int64_t first = ((const wanted_alert *)a)->candid, second = ((const wanted_alert *)b)->candid;
-    return (first > second) - (first < second);
-}
 
 static void draw_stamps(artist *self, const sl_alert *alert, sl_buffer *out)
 {
@@ -82,8 +77,8 @@ static void draw_curve(artist *self, const sl_alert *alert, const sl_result *res
 static bool wants(void *context, int64_t candid)
 {
     artist *self = context;
-    const wanted_alert *found = bsearch(&(wanted_alert){candid, NULL}, self->wanted, self->count,
-                                        sizeof *found, compare_candids);
+    const wanted_alert *found =
+        bsearch(&candid, self->wanted, self->count, sizeof *found, sl_order_int64s);
     self->current = found ? found->candidate : NULL;
     return self->current && self->current->pictures.size == 0;
 }
@@ -114,7 +109,7 @@ starling_status sl_pictures_draw(sl_digest *digest, sl_search *search, starling_
         for (size_t i = 0; i < self.count; i++)
             self.wanted[i] =
                 (wanted_alert){digest->candidates[i].result.candid, &digest->candidates[i]};
-        qsort(self.wanted, self.count, sizeof *self.wanted, compare_candids);
+        qsort(self.wanted, self.count, sizeof *self.wanted, sl_order_int64s);
         status = sl_search_run(search, &(sl_seeker){wants, draw, &self}, err);
     }
     sl_light_curves_free(&self.curves);

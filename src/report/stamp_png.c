@@ -1,5 +1,7 @@
 #include "report/stamp_png.h"
 
+#include "base/order.h"
+
 #include <arpa/inet.h>
 #include <libdeflate.h>
 #include <math.h>
@@ -12,11 +14,6 @@ enum { GREYS = 52, MAX_PIXELS = SL_STAMP_SIDE * SL_STAMP_SIDE };
 /* ZTF also marks missing pixels with the most negative float. */
 static bool has_value(float pixel) { return fabsf(pixel) < 1e30F; }
 
-static int compare_floats(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 /* Gives PNG's scanlines, each led by its filter: none. */
 static size_t stretch(const sl_stamp *stamp, uint8_t *lines)
 {
@@ -25,7 +22,7 @@ static size_t stretch(const sl_stamp *stamp, uint8_t *lines)
     for (int i = 0; i < stamp->rows * stamp->columns; i++)
         if (has_value(stamp->pixels[i]))
             sorted[count++] = stamp->pixels[i];
-    qsort(sorted, count, sizeof *sorted, compare_floats);
+    qsort(sorted, count, sizeof *sorted, sl_order_floats);
     double sky = sorted[count / 2], noise = fmax(sky - sorted[count * 16 / 100], 1e-30);
     double black = asinh(-1),
            white = asinh(fmax((sorted[count * 999 / 1000] - sky) / (3 * noise), 3));

@@ -1,5 +1,7 @@
 #include "io/results/differences.h"
 
+#include "base/order.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -101,13 +103,6 @@ bool sl_comparison_add(sl_comparison *comparison, const sl_result *a, const sl_r
     return true;
 }
 
-/* Also orders score pairs, by their first member. */
-static int by_first_float(const void *left, const void *right)
-{
-    float x = *(const float *)left, y = *(const float *)right;
-    return (x > y) - (x < y);
-}
-
 double sl_largest_difference(const sl_field_differences *field)
 {
     return field->both && sl_field_is_measured(field->a) ? field->largest : NAN;
@@ -121,7 +116,7 @@ double sl_median_difference(sl_field_differences *field)
     size_t low = (field->both - 1) / 2, high = field->both / 2;
     if (high < equal)
         return 0;
-    qsort(field->differences, field->differing, sizeof(float), by_first_float);
+    qsort(field->differences, field->differing, sizeof(float), sl_order_floats);
     double below = low < equal ? 0 : field->differences[low - equal];
     return fmin((below + field->differences[high - equal]) / 2, field->largest);
 }
@@ -130,7 +125,7 @@ double sl_median_difference(sl_field_differences *field)
  * float holds such half-integers exactly for up to 16 million pairs. */
 static void rank_and_swap(sl_score_pair *pairs, size_t count)
 {
-    qsort(pairs, count, sizeof *pairs, by_first_float);
+    qsort(pairs, count, sizeof *pairs, sl_order_floats);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && pairs[end].a == pairs[first].a)
             end++;

@@ -1,4 +1,5 @@
 /* Cutouts as binary members of a MongoDB document. */
+#include "base/order.h"
 #include "worker/cutouts/cutouts.h"
 #include "worker/mongo/members.h"
 
@@ -13,19 +14,13 @@ typedef struct {
     sl_cutouts *cutouts;
 } wanted;
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static bool keep(void *context, const bson_t *document)
 {
     const wanted *alerts = context;
     sl_member whole = sl_member_of_document(document);
     int64_t candid = sl_member_find(&whole, "_id").integer;
     const int64_t *found =
-        bsearch(&candid, alerts->candids, alerts->count, sizeof candid, ascending);
+        bsearch(&candid, alerts->candids, alerts->count, sizeof candid, sl_order_int64s);
     if (!found)
         return true;
 

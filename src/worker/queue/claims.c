@@ -1,5 +1,6 @@
 #include "worker/queue/claims.h"
 
+#include "base/order.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -54,13 +55,6 @@ static void reject_element(sl_claim *claim, const redisReply *element)
     sl_dead_letter(&claim->not_candids, shown, "bad_candid: the element is not a 64-bit integer");
 }
 
-static int by_candid(const void *a, const void *b)
-{
-    int64_t first = ((const sl_job *)a)->candid;
-    int64_t second = ((const sl_job *)b)->candid;
-    return (first > second) - (first < second);
-}
-
 static bool add_jobs(sl_claim *claim, const redisReply *elements)
 {
     claim->jobs = calloc(elements->elements, sizeof *claim->jobs);
@@ -73,7 +67,7 @@ static bool add_jobs(sl_claim *claim, const redisReply *elements)
         else
             reject_element(claim, elements->element[i]);
     }
-    qsort(claim->jobs, parsed, sizeof *claim->jobs, by_candid);
+    qsort(claim->jobs, parsed, sizeof *claim->jobs, sl_order_int64s);
     for (size_t i = 0; i < parsed; i++)
         if (i == 0 || claim->jobs[i].candid != claim->jobs[claim->count - 1].candid)
             claim->jobs[claim->count++].candid = claim->jobs[i].candid;

@@ -8,8 +8,8 @@ typedef struct sl_claim sl_claim;
 
 /* One queued alert. Whoever is working on it owns it, until sl_claims_release. */
 typedef struct {
+    int64_t candid; /* first, for sl_order_int64s */
     sl_claim *claim;
-    int64_t candid;
     int programid;
     bool enriched;
     char dead_reason[256]; /* set to make it a dead letter */
