@@ -83,11 +83,8 @@ static bool prepare_curve(sl_preparer *preparer, sl_villar_curve *curve, sl_reas
     if (!sl_reserve((void *)&preparer->fluxes, &preparer->flux_capacity, photometry->count + 1,
                     sizeof *preparer->fluxes))
         return false;
-    for (size_t i = 0; i < photometry->count; i++) {
-        const sl_point *point = &photometry->points[i];
-        preparer->fluxes[i] = sl_flux_point_from_mag(point->jd, (starling_band)point->band,
-                                                     point->mag, point->mag_err, point->negative);
-    }
+    for (size_t i = 0; i < photometry->count; i++)
+        preparer->fluxes[i] = sl_point_as_flux(&photometry->points[i]);
     return sl_villar_prepare(preparer->fluxes, photometry->count, curve, reasons);
 }
 

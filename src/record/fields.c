@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "record/photometry.h"
 
 static bool is_present(const sl_field *field, const sl_result *result)
 {
@@ -79,16 +80,6 @@ void sl_result_blank(const sl_schema *schema, sl_result *result)
     }
 }
 
-static bool set_band(starling_band *band, const char *name)
-{
-    for (int i = 0; i < SL_BAND_COUNT; i++)
-        if (strcmp(name, sl_band_names[i]) == 0) {
-            *band = (starling_band)i;
-            return true;
-        }
-    return false;
-}
-
 /* The bit of the reason that `line` starts with, or 0. */
 static uint32_t reason_bit(const char *line)
 {
@@ -143,7 +134,7 @@ bool sl_field_set(const sl_field *field, sl_result *result, sl_value value)
         memcpy(at, value.text, strlen(value.text) + 1);
         break;
     case SL_FIELD_BAND:
-        return set_band(at, value.text);
+        return sl_band_from_name(value.text, at);
     case SL_FIELD_WARNING:
         *(bool *)at = strstr(value.text, SL_UNTRAINED_WARNING) != NULL;
         break;

@@ -13,6 +13,16 @@ bool sl_band_from_fid(int64_t fid, starling_band *band)
     return true;
 }
 
+bool sl_band_from_name(const char *name, starling_band *band)
+{
+    for (int i = 0; i < SL_BAND_COUNT; i++)
+        if (strcmp(name, sl_band_names[i]) == 0) {
+            *band = (starling_band)i;
+            return true;
+        }
+    return false;
+}
+
 bool sl_isdiffpos_is_true(sl_bytes text)
 {
     if (text.size == 1)
@@ -170,4 +180,12 @@ bool sl_photometry_merge(sl_photometry *photometry)
             points[kept++] = points[i];
     photometry->count = kept;
     return true;
+}
+
+void sl_alert_forget_later_points(sl_alert *alert)
+{
+    sl_photometry *known = &alert->photometry;
+    double jd = alert->candidate.values[SL_CANDIDATE_jd];
+    while (known->count > 0 && known->points[known->count - 1].jd > jd)
+        known->count--;
 }

@@ -12,6 +12,9 @@ enum { SL_PUBLIC_PROGRAM = 1 };
 /* False for a `fid` that is not 1, 2 or 3, which drops a history point or rejects an alert. */
 bool sl_band_from_fid(int64_t fid, starling_band *band);
 
+/* False unless `name` is one of sl_band_names. */
+bool sl_band_from_name(const char *name, starling_band *band);
+
 /* `isdiffpos` is true for "t", "true" and "1" in any case, and false for any other text. */
 bool sl_isdiffpos_is_true(sl_bytes text);
 
@@ -52,3 +55,6 @@ bool sl_photometry_sort(sl_photometry *photometry);
 /* Drops times that are not finite, sorts, and keeps the first point of each time and origin. So
  * that stored points win, append a later packet's after them. False if memory runs out. */
 bool sl_photometry_merge(sl_photometry *photometry);
+
+/* Drops the points after the alert's own time, from photometry that is sorted. */
+void sl_alert_forget_later_points(sl_alert *alert);

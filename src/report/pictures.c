@@ -40,12 +40,6 @@ static void draw_stamps(artist *self, const sl_alert *alert, sl_buffer *out)
     sl_buffer_printf(out, "],\"centred\":%s", whole ? "true" : "false");
 }
 
-static sl_flux_point as_flux(const sl_point *point)
-{
-    return sl_flux_point_from_mag(point->jd, (starling_band)point->band, point->mag, point->mag_err,
-                                  point->negative);
-}
-
 static void draw_curve(artist *self, const sl_alert *alert, const sl_result *result, sl_buffer *out)
 {
     /* The curve's points, and after them the limits, are all among the alert's. */
@@ -57,12 +51,12 @@ static void draw_curve(artist *self, const sl_alert *alert, const sl_result *res
     }
     size_t count = 0;
     for (; count < self->curves.multisurvey.count; count++)
-        points[count] = as_flux(&self->curves.multisurvey.points[count]);
+        points[count] = sl_point_as_flux(&self->curves.multisurvey.points[count]);
     sl_plot plot = {points, count, points + count, .fit = &result->fit};
     for (size_t i = 0; i < alert->photometry.count; i++) {
         const sl_point *point = &alert->photometry.points[i];
         if (point->state == SL_POINT_UPPER_LIMIT && point->jd <= result->jd)
-            points[count + plot.limit_count++] = as_flux(point);
+            points[count + plot.limit_count++] = sl_point_as_flux(point);
     }
 
     sl_buffer svg = {0};

@@ -2,6 +2,7 @@
 
 #include "input/files.h"
 #include "io/history/store.h"
+#include "record/photometry.h"
 
 /* Stored points win over the packet's, as they do when an alert is enriched. */
 static starling_status recall(sl_history_store *store, sl_alert *alert, starling_error *err)
@@ -11,9 +12,7 @@ static starling_status recall(sl_history_store *store, sl_alert *alert, starling
     starling_status status = sl_history_store_read(store, alert->object_id, known, err);
     if (status == STARLING_OK)
         status = sl_history_extend(known, &packet, alert->object_id, err);
-    while (known->count &&
-           known->points[known->count - 1].jd > alert->candidate.values[SL_CANDIDATE_jd])
-        known->count--;
+    sl_alert_forget_later_points(alert);
     sl_photometry_free(&packet);
     return status;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/alert.h"
+#include "science/villar_curve.h"
 
 /* The usable points up to the alert's time, in time order, one per time and band.
  * Owned and reused from alert to alert; all zeros is empty. */
@@ -18,3 +19,9 @@ void sl_light_curves_free(sl_light_curves *curves);
  * `curves` were built from all programs. */
 const char *sl_why_point_dropped(const sl_alert *alert, const sl_light_curves *curves,
                                  const sl_point *point);
+
+static inline sl_flux_point sl_point_as_flux(const sl_point *point)
+{
+    return sl_flux_point_from_mag(point->jd, (starling_band)point->band, point->mag, point->mag_err,
+                                  point->negative);
+}

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "io/history/store.h"
+#include "record/photometry.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -101,10 +102,8 @@ static starling_status admit(void *context, sl_alert *alert, bool *skip, starlin
     if (status == STARLING_OK) {
         sl_photometry known = self->known;
         self->known = alert->photometry;
-        while (known.count > 0 &&
-               known.points[known.count - 1].jd > alert->candidate.values[SL_CANDIDATE_jd])
-            known.count--;
         alert->photometry = known;
+        sl_alert_forget_later_points(alert);
     }
     pthread_mutex_unlock(&self->lock);
     return status;

@@ -24,8 +24,7 @@ static starling_status add_object(void *context, const char *object_id,
         const sl_point *point = &usable->points[i];
         if (point->band != STARLING_BAND_G && point->band != STARLING_BAND_R)
             continue;
-        if (!sl_named_curve_add(curve, sl_flux_point_from_mag(point->jd, point->band, point->mag,
-                                                              point->mag_err, point->negative)))
+        if (!sl_named_curve_add(curve, sl_point_as_flux(point)))
             return sl_out_of_memory(err);
         self->reader->points++;
     }

@@ -16,15 +16,8 @@ static const char *const point_names[] = {POINT_MEMBERS(QUOTE)};
 
 bool sl_member_band(const sl_member *member, starling_band *band)
 {
-    if (member->kind != SL_MEMBER_TEXT || member->bytes.size != 1)
-        return false;
-    for (int i = 0; i < SL_BAND_COUNT; i++) {
-        if (member->bytes.data[0] == (uint8_t)sl_band_names[i][0]) {
-            *band = (starling_band)i;
-            return true;
-        }
-    }
-    return false;
+    const char *name = sl_member_text(member);
+    return name && sl_band_from_name(name, band);
 }
 
 /* BOOM ignores the stored fluxes of ZTF's forced points and works them out again in float64.
