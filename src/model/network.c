@@ -1,30 +1,22 @@
 #include "model/network.h"
 
-#include <stdlib.h>
+#include "model/arena.h"
 
-typedef struct weight_block {
-    struct weight_block *next;
-    _Alignas(max_align_t) float values[];
-} weight_block;
+#include <stdlib.h>
 
 float *sl_network_floats(sl_network *network, size_t count)
 {
-    weight_block *block = calloc(1, sizeof *block + count * sizeof(float));
-    if (!block)
-        return NULL;
-    block->next = network->storage;
-    network->storage = block;
-    return block->values;
+    sl_arena arena = {.blocks = network->storage, .bytes_left = SIZE_MAX};
+    float *values = sl_arena_take(&arena, count, sizeof *values);
+    network->storage = arena.blocks;
+    return values;
 }
 
 void sl_network_free(sl_network *network)
 {
     if (!network)
         return;
-    for (weight_block *block = network->storage, *next; block; block = next) {
-        next = block->next;
-        free(block);
-    }
+    sl_arena_free(&(sl_arena){.blocks = network->storage});
     free(network);
 }
 

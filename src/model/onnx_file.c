@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     PARSE_STACK_BYTES = 96 << 10, /* about a hundred nested messages */
@@ -11,37 +10,6 @@ enum {
     PARSE_SPARE_BYTES = 64 << 20,
     MAX_OUTPUT_RESHAPES = 16
 };
-
-typedef struct arena_block {
-    struct arena_block *next;
-    max_align_t contents[];
-} arena_block;
-
-void *sl_arena_take(sl_arena *arena, size_t count, size_t item_size)
-{
-    size_t size;
-    arena_block *block = NULL;
-    if (!__builtin_mul_overflow(count, item_size, &size) &&
-        !__builtin_add_overflow(size, sizeof *block, &size) && size <= arena->bytes_left)
-        block = calloc(1, size);
-    if (!block) {
-        arena->exhausted = true;
-        return NULL;
-    }
-    arena->bytes_left -= size;
-    block->next = arena->blocks;
-    arena->blocks = block;
-    return block->contents;
-}
-
-void sl_arena_free(sl_arena *arena)
-{
-    for (arena_block *block = arena->blocks, *next; block; block = next) {
-        next = block->next;
-        free(block);
-    }
-    arena->blocks = NULL;
-}
 
 typedef struct {
     sl_arena *arena;

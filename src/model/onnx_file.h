@@ -1,6 +1,7 @@
 /* An ONNX file, parsed, and how it is fed. */
 #pragma once
 
+#include "model/arena.h"
 #include "model/models.h"
 #include "onnx.pb-c.h"
 
@@ -9,16 +10,6 @@
 #define SL_UNTRAINED_VALUE "untrained"
 
 enum { SL_MAX_GRAPH_NODES = 1 << 16 }; /* operators; also the most initializers, and inputs */
-
-/* Memory with a ceiling, freed all at once. Start with only `bytes_left` set. */
-typedef struct {
-    void *blocks;
-    size_t bytes_left;
-    bool exhausted;
-} sl_arena;
-
-void *sl_arena_take(sl_arena *arena, size_t count, size_t item_size); /* zeros, or NULL */
-void sl_arena_free(sl_arena *arena);
 
 typedef struct {
     const Onnx__ModelProto *model;
