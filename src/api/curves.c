@@ -154,15 +154,13 @@ static starling_status fit_chunks(starling_engine *engine, const sl_curve_set *s
 starling_status starling_fit(starling_engine *engine, const starling_curves *curves,
                              starling_results **results, starling_error *err)
 {
-    enum { CPU_CURVES_PER_WORKER = 128 }; /* keeps all busy, yet a cancellation is soon seen */
     SL_REQUIRE(engine && curves && results);
     engine->cancelled = false;
     const sl_engine_info *info = engine->info;
     if (!info->fits)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "this engine was opened without the fit");
     const sl_curve_set *set = &curves->reader.set;
-    size_t chunk =
-        (size_t)info->workers * (info->gpu_count ? 4 * info->batch_size : CPU_CURVES_PER_WORKER);
+    size_t chunk = sl_curve_set_chunk(info);
     sl_result *rows = calloc(SL_MIN(chunk, set->count) + 1, sizeof *rows);
     starling_results *fits =
         start_results(curves, engine->fit_schema->columns, engine->fit_schema->column_count);

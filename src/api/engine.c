@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "engine/options.h"
 #include "engine/schema.h"
 
 /* The size of starling_options in the first release. */
@@ -26,21 +27,13 @@ static starling_status copy_options(const starling_options *given, starling_opti
     return STARLING_OK;
 }
 
-static starling_status check_range(const char *name, int value, int most, starling_error *err)
-{
-    if (value < 0 || value > most)
-        return sl_fail(err, STARLING_BAD_ARGUMENT, "%s is %d; it must be from 0 to %d", name, value,
-                       most);
-    return STARLING_OK;
-}
-
 static starling_status check_options(const starling_options *options, starling_error *err)
 {
-    SL_TRY(check_range("btsbot", (int)options->btsbot, STARLING_BTSBOT_V2, err));
-    SL_TRY(check_range("objective", (int)options->objective, STARLING_OBJECTIVE_BOOM, err));
-    SL_TRY(check_range("edge_stamps", (int)options->edge_stamps, STARLING_EDGE_CENTRE, err));
-    return check_range("extra_model_count", options->extra_model_count,
-                       options->extra_models ? SL_MAX_MODELS - SL_STANDARD_MODELS : 0, err);
+    SL_TRY(sl_check_option("btsbot", (int)options->btsbot, STARLING_BTSBOT_V2, err));
+    SL_TRY(sl_check_option("objective", (int)options->objective, STARLING_OBJECTIVE_BOOM, err));
+    SL_TRY(sl_check_option("edge_stamps", (int)options->edge_stamps, STARLING_EDGE_CENTRE, err));
+    return sl_check_option("extra_model_count", options->extra_model_count,
+                           options->extra_models ? SL_MAX_MODELS - SL_STANDARD_MODELS : 0, err);
 }
 
 static starling_status start(starling_engine *self, const starling_options *options,

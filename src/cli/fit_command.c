@@ -13,9 +13,6 @@
 
 extern const sl_command sl_fit_command;
 
-/* Curves that each worker fits between two looks at the stop signal. */
-enum { CHUNK_BATCHES = 4, LEAST_CHUNK = 256 };
-
 typedef struct {
     sl_operands inputs;
     const char *output, *plots;
@@ -101,8 +98,7 @@ static starling_status fit_all(fit_run *run, starling_error *err)
     SL_TRY(sl_output_open(&output, &sink, err));
 
     size_t total = run->reader.set.count;
-    size_t chunk =
-        (size_t)SL_MAX(CHUNK_BATCHES * engine->batch_size, LEAST_CHUNK) * (size_t)engine->workers;
+    size_t chunk = sl_curve_set_chunk(engine);
     sl_result *results = malloc((SL_MIN(chunk, total) + 1) * sizeof *results);
     starling_status status = results ? STARLING_OK : sl_out_of_memory(err);
     sl_catch_stop_signals();

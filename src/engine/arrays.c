@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEATURE_FLOATS = SL_FEATURE_SETS * SL_FEATURE_COUNT };
-
 typedef struct array_worker array_worker;
 
 typedef struct {
@@ -116,8 +114,8 @@ static starling_status score_slice(array_worker *worker, size_t first, int count
                         job->images + (first + slot) * SL_IMAGE_FLOATS, SL_IMAGE_FLOATS);
         batch->usable[slot] = 0;
         for (size_t set = 0; set < SL_FEATURE_SETS; set++) {
-            size_t at = slot * FEATURE_FLOATS + set * SL_FEATURE_COUNT;
-            const float *features = job->features + first * FEATURE_FLOATS + at;
+            size_t at = slot * SL_FEATURE_FLOATS + set * SL_FEATURE_COUNT;
+            const float *features = job->features + first * SL_FEATURE_FLOATS + at;
             if (copy_finite(batch->features + at, features, SL_FEATURE_COUNT) && has_image)
                 batch->usable[slot] |= 1U << set;
         }

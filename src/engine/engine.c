@@ -1,6 +1,7 @@
 /* Opens an engine: picks devices, loads models and gives each task a backend. */
 #include "base/cpu.h"
 #include "engine/devices.h"
+#include "engine/options.h"
 #include "engine/smoke.h"
 #include "engine/state.h"
 
@@ -141,20 +142,12 @@ static starling_status set_up(sl_engine *engine, const sl_engine_options *option
     return STARLING_OK;
 }
 
-static starling_status check_range(const char *what, int value, int most, starling_error *err)
-{
-    if (value < 0 || value > most)
-        return sl_fail(err, STARLING_BAD_ARGUMENT, "%s is %d; the limit is 0 to %d", what, value,
-                       most);
-    return STARLING_OK;
-}
-
 starling_status sl_engine_open(const sl_engine_options *options, sl_engine **engine,
                                starling_error *err)
 {
-    SL_TRY(check_range("the number of threads", options->threads, SL_MAX_THREADS, err));
-    SL_TRY(check_range("the batch size", options->batch_size, SL_MAX_BATCH_SIZE, err));
-    SL_TRY(check_range("the GPU memory margin", options->memory_margin_mib, INT32_MAX, err));
+    SL_TRY(sl_check_option("the number of threads", options->threads, SL_MAX_THREADS, err));
+    SL_TRY(sl_check_option("the batch size", options->batch_size, SL_MAX_BATCH_SIZE, err));
+    SL_TRY(sl_check_option("the GPU memory margin", options->memory_margin_mib, INT32_MAX, err));
     sl_engine *opened = calloc(1, sizeof *opened);
     if (!opened)
         return sl_out_of_memory(err);

@@ -41,8 +41,7 @@ static starling_status score_made_up_alerts(sl_backend *backend, int count,
     for (int slot = 0; slot < count; slot++) {
         for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
             draw_stamp(&random, batch->images + slot * SL_IMAGE_FLOATS + stamp * SL_STAMP_FLOATS);
-        memcpy(batch->features + slot * SL_FEATURE_SETS * SL_FEATURE_COUNT, FEATURES,
-               sizeof FEATURES);
+        memcpy(batch->features + slot * SL_FEATURE_FLOATS, FEATURES, sizeof FEATURES);
         batch->usable[slot] = (1U << SL_FEATURE_SETS) - 1;
     }
     starling_status status = backend->submit(backend, 0, batch, err);

@@ -7,6 +7,8 @@
 /* One copies while the other computes. */
 enum { SL_WORKERS_PER_GPU = 2 };
 
+enum { SL_FEATURE_FLOATS = SL_FEATURE_SETS * SL_FEATURE_COUNT }; /* of one alert */
+
 struct sl_engine {
     sl_engine_info info;
     sl_model_set models;

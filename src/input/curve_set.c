@@ -65,6 +65,13 @@ static bool prepare(const sl_named_curve *from, sl_named_curve *copy, sl_villar_
     return sl_villar_prepare(copy->points, from->count, curve, &result->reasons);
 }
 
+size_t sl_curve_set_chunk(const sl_engine_info *engine)
+{
+    enum { BATCHES_PER_WORKER = 4, LEAST_PER_WORKER = 128 };
+    return (size_t)engine->workers *
+           (size_t)SL_MAX(BATCHES_PER_WORKER * engine->batch_size, LEAST_PER_WORKER);
+}
+
 starling_status sl_curve_set_fit(const sl_curve_set *set, size_t first, size_t count,
                                  sl_engine *engine, sl_result *results, starling_error *err)
 {

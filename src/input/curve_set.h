@@ -24,7 +24,9 @@ sl_named_curve *sl_curve_set_get(sl_curve_set *set, const char *object_id);
 bool sl_named_curve_add(sl_named_curve *curve, sl_flux_point point); /* false: out of memory */
 void sl_curve_set_free(sl_curve_set *set);
 
-/* Fills `count` results for the curves from `first` on. A few thousand at a time keep every worker
- * busy, and leave the caller the chance to stop. */
+/* How many curves to fit at a time: enough to keep every worker busy, yet a stop is soon seen. */
+size_t sl_curve_set_chunk(const sl_engine_info *engine);
+
+/* Fills `count` results for the curves from `first` on. */
 starling_status sl_curve_set_fit(const sl_curve_set *set, size_t first, size_t count,
                                  sl_engine *engine, sl_result *results, starling_error *err);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "decode/stamp.h"
+#include "engine/options.h"
 #include "record/fields.h"
 #include "record/magnitude.h"
 #include "science/features.h"
@@ -94,7 +95,7 @@ static void write_stamps(const account *a)
                          blank, sqrtf(squares), isinf(squares) ? ", so it is seen as zeros" : "");
         if (stamp.rows < SL_STAMP_SIDE || stamp.columns < SL_STAMP_SIDE)
             sl_buffer_printf(a->out, "; padded, at the %s",
-                             a->engine->edge_stamps == STARLING_EDGE_CORNER ? "corner" : "centre");
+                             sl_edge_stamps_name(a->engine->edge_stamps));
         sl_buffer_text(a->out, "\n");
     }
     sl_stamp_decoder_free(decoder);
@@ -201,8 +202,7 @@ static void write_fit(const account *a)
     }
     const sl_villar_band *g = &fit->bands[SL_VILLAR_G], *r = &fit->bands[SL_VILLAR_R];
     sl_buffer_printf(a->out, "\nVillar fit (%s objective), with times from JD %.6f\n  %32s%29s\n",
-                     a->engine->objective == STARLING_OBJECTIVE_BOOM ? "boom" : "likelihood",
-                     fit->reference_jd, "g", "r");
+                     sl_objective_name(a->engine->objective), fit->reference_jd, "g", "r");
     sl_buffer_printf(a->out, "  %-18s%14d%29d\n", "points, merged", g->n_points, r->n_points);
     for (int i = 0; i < SL_VILLAR_PARAMETERS; i++) {
         int digits = i == SL_VILLAR_BETA ? 4 : 2;

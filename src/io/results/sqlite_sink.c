@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/options.h"
 #include "io/results/database.h"
 #include "io/results/formats.h"
 
@@ -107,9 +108,8 @@ static starling_status record_run(sqlite_sink *self, const sl_output_options *op
         "\"threads\": %d}', %Q)",
         SL_RESULTS_FORMAT_VERSION, STARLING_VERSION, engine->device,
         engine->models->count ? "true" : "false", engine->fits ? "true" : "false",
-        engine->objective == STARLING_OBJECTIVE_BOOM ? "boom" : "likelihood",
-        engine->edge_stamps == STARLING_EDGE_CENTRE ? "centre" : "corner", engine->batch_size,
-        engine->threads, engine->untrained ? SL_UNTRAINED_WARNING : NULL);
+        sl_objective_name(engine->objective), sl_edge_stamps_name(engine->edge_stamps),
+        engine->batch_size, engine->threads, engine->untrained ? SL_UNTRAINED_WARNING : NULL);
     SL_TRY(run_text(self, sql, err));
     self->run = sqlite3_last_insert_rowid(self->database.db);
     for (size_t i = 0; i < options->input_count; i++) {
