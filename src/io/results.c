@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "io/results/database.h"
 #include "io/results/reader.h"
 
 starling_status sl_results_set_schema(sl_results *results, bool fits_only,
@@ -36,15 +37,14 @@ starling_status sl_results_store(const sl_field *field, sl_result *result, sl_va
 
 starling_status sl_results_open(const char *path, sl_results **results, starling_error *err)
 {
-    static const char sqlite_magic[] = "SQLite format 3";
     FILE *file = fopen(path, "re");
     if (!file)
         return sl_file_fault(err, path);
-    char start[sizeof sqlite_magic];
+    char start[sizeof SL_SQLITE_MAGIC];
     sl_results *opened = NULL;
     starling_status status;
     if (pread(fileno(file), start, sizeof start, 0) == sizeof start &&
-        memcmp(start, sqlite_magic, sizeof start) == 0) {
+        memcmp(start, SL_SQLITE_MAGIC, sizeof start) == 0) {
         fclose(file);
         status = sl_sqlite_results_open(path, &opened, err);
     } else {

@@ -29,9 +29,8 @@ static void draw_stamps(artist *self, const sl_alert *alert, sl_buffer *out)
     for (int i = 0; i < SL_STAMP_COUNT; i++) {
         sl_stamp stamp;
         sl_buffer_text(out, i ? ",\"" : "\"");
-        if (alert->stamps[i].size &&
-            sl_stamp_read(self->decoder, sl_buffer_bytes(&alert->stamps[i]), &stamp, NULL) ==
-                STARLING_OK) {
+        if (sl_stamp_read(self->decoder, sl_buffer_bytes(&alert->stamps[i]), &stamp, NULL) ==
+            STARLING_OK) {
             sl_stamp_png_url(out, &stamp);
             whole = whole && stamp.rows == SL_STAMP_SIDE && stamp.columns == SL_STAMP_SIDE;
         }

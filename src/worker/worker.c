@@ -159,8 +159,7 @@ starling_status sl_worker_run(const sl_worker_options *options, sl_worker_summar
     }
 
     for (size_t i = 0; i < SL_COUNT(self.sinks); i++)
-        if (self.sinks[i])
-            self.sinks[i]->close(self.sinks[i], NULL);
+        sl_sink_close(self.sinks[i], status, NULL);
     if (self.source)
         self.source->close(self.source);
     if (self.claims)

@@ -178,7 +178,6 @@ starling_status sl_history_store_merge(sl_history_store *store, const char *obje
 bool sl_is_history_file(const char *path)
 {
     enum { APPLICATION_ID_AT = 68 }; /* in SQLite's header, big-endian */
-    static const char magic[] = "SQLite format 3";
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return false;
@@ -190,7 +189,7 @@ bool sl_is_history_file(const char *path)
     close(file);
     uint32_t id;
     memcpy(&id, header + APPLICATION_ID_AT, sizeof id);
-    return whole && memcmp(header, magic, sizeof magic) == 0 &&
+    return whole && memcmp(header, SL_SQLITE_MAGIC, sizeof SL_SQLITE_MAGIC) == 0 &&
            __builtin_bswap32(id) == (uint32_t)history_kind.application_id;
 }
 

@@ -10,6 +10,8 @@ enum {
     SL_RESULTS_FORMAT_VERSION = 1
 };
 
+#define SL_SQLITE_MAGIC "SQLite format 3" /* with its NUL, how each such file starts */
+
 /* One of starling's kinds of SQLite file. */
 typedef struct {
     const char *noun; /* "result" */

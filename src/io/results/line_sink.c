@@ -53,13 +53,6 @@ static starling_status drain(line_sink *self)
     return STARLING_OK;
 }
 
-static starling_status outcome(const line_sink *self, starling_error *err)
-{
-    if (err && self->fault.status != STARLING_OK)
-        *err = self->fault;
-    return self->fault.status;
-}
-
 static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const sl_result *results,
                                   size_t count, starling_error *err)
 {
@@ -74,7 +67,7 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
         if (self->pending.size >= PENDING_BYTES)
             drain(self);
     }
-    return outcome(self, err);
+    return sl_report_fault(&self->fault, err);
 }
 
 static starling_status flush(sl_sink *sink, starling_error *err)
@@ -83,7 +76,7 @@ static starling_status flush(sl_sink *sink, starling_error *err)
     if (self->fault.status == STARLING_OK && drain(self) == STARLING_OK && self->regular &&
         fdatasync(self->file) != 0)
         system_fault(self);
-    return outcome(self, err);
+    return sl_report_fault(&self->fault, err);
 }
 
 static void abandon(sl_sink *sink)
@@ -107,7 +100,7 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
     }
     if (self->file >= 0)
         close(self->file);
-    starling_status status = outcome(self, err);
+    starling_status status = sl_report_fault(&self->fault, err);
     free(self->target);
     sl_buffer_free(&self->draft);
     sl_buffer_free(&self->pending);

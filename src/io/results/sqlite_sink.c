@@ -211,13 +211,6 @@ static starling_status insert_rows(sqlite_sink *self, const sl_result *results, 
     return STARLING_OK;
 }
 
-static starling_status outcome(const sqlite_sink *self, starling_error *err)
-{
-    if (err && self->fault.status != STARLING_OK)
-        *err = self->fault;
-    return self->fault.status;
-}
-
 static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const sl_result *results,
                                   size_t count, starling_error *err)
 {
@@ -225,7 +218,7 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
     (void)alerts;
     if (self->fault.status == STARLING_OK)
         insert_rows(self, results, count, &self->fault);
-    return outcome(self, err);
+    return sl_report_fault(&self->fault, err);
 }
 
 static starling_status flush(sl_sink *sink, starling_error *err)
@@ -233,7 +226,7 @@ static starling_status flush(sl_sink *sink, starling_error *err)
     sqlite_sink *self = (sqlite_sink *)sink;
     if (self->fault.status == STARLING_OK && !sqlite3_get_autocommit(self->database.db))
         sl_database_run(&self->database, "COMMIT", &self->fault);
-    return outcome(self, err);
+    return sl_report_fault(&self->fault, err);
 }
 
 static starling_status close_sink(sl_sink *sink, starling_error *err)
@@ -247,7 +240,7 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
                  &self->fault) == STARLING_OK) {
         sl_database_leave_log(&self->database);
     }
-    starling_status status = outcome(self, err);
+    starling_status status = sl_report_fault(&self->fault, err);
     sqlite3_close(self->database.db);
     sl_buffer_free(&self->text);
     sl_schema_free(self->schema);
