@@ -17,7 +17,7 @@ static void hear_bad_row(void *faults, const char *line) { sl_faults_add(faults,
 starling_status starling_curves_new(const char *roles, starling_curves **curves,
                                     starling_error *err)
 {
-    SL_REQUIRE(curves);
+    SL_NEED(curves);
     sl_column_choice choice = {0};
     if (roles && roles[0])
         SL_TRY(sl_column_choice_parse(&choice, roles, err));
@@ -43,7 +43,7 @@ starling_status starling_curves_add_points(starling_curves *curves, const char *
                                            const starling_point *points, size_t count,
                                            starling_error *err)
 {
-    SL_REQUIRE(curves && object_id && (points || count == 0));
+    SL_NEED(curves && object_id && (points || count == 0));
     if (strlen(object_id) >= SL_NAME_SIZE)
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "the object id is longer than the limit of %d bytes", SL_NAME_SIZE - 1);
@@ -70,9 +70,9 @@ starling_status starling_curves_add_table(starling_curves *curves, const char *o
                                           const starling_table_column *columns, size_t column_count,
                                           size_t row_count, starling_error *err)
 {
-    SL_REQUIRE(curves && object_id && (columns || column_count == 0));
+    SL_NEED(curves && object_id && (columns || column_count == 0));
     for (size_t i = 0; i < column_count; i++) {
-        SL_REQUIRE(columns[i].name);
+        SL_NEED(columns[i].name);
         if (row_count > 0 && starling_curves_reads_column(curves, columns[i].name) &&
             !columns[i].numbers == !columns[i].texts)
             return sl_fail(err, STARLING_BAD_ARGUMENT,
@@ -93,7 +93,7 @@ starling_status starling_curves_add_table(starling_curves *curves, const char *o
 starling_status starling_curves_add_file(starling_curves *curves, const char *path,
                                          starling_error *err)
 {
-    SL_REQUIRE(curves && path);
+    SL_NEED(curves && path);
     return sl_table_reader_add_file(&curves->reader, path, err);
 }
 
@@ -124,7 +124,7 @@ static bool add_points(starling_results *results, const sl_named_curve *curve)
 starling_status starling_curves_points(const starling_curves *curves, starling_results **results,
                                        starling_error *err)
 {
-    SL_REQUIRE(curves && results);
+    SL_NEED(curves && results);
     const sl_field *const columns[] = {
         &(sl_field){.flat = "object_id", SL_FIELD_TEXT, "", "Name of the object"},
         &(sl_field){.flat = "jd", SL_FIELD_DOUBLE, "JD", "Time of the point"},
@@ -154,7 +154,7 @@ static starling_status fit_chunks(starling_engine *engine, const sl_curve_set *s
 starling_status starling_fit(starling_engine *engine, const starling_curves *curves,
                              starling_results **results, starling_error *err)
 {
-    SL_REQUIRE(engine && curves && results);
+    SL_NEED(engine && curves && results);
     engine->cancelled = false;
     const sl_engine_info *info = engine->info;
     if (!info->fits)

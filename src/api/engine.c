@@ -61,7 +61,7 @@ static starling_status start(starling_engine *self, const starling_options *opti
 starling_status starling_engine_open(const starling_options *options, starling_engine **engine,
                                      starling_error *err)
 {
-    SL_REQUIRE(engine);
+    SL_NEED(engine);
     starling_options known = {0};
     if (options)
         SL_TRY(copy_options(options, &known, err));

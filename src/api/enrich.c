@@ -81,7 +81,7 @@ static starling_status enrich(starling_engine *engine, sl_source *source,
 starling_status starling_enrich_paths(starling_engine *engine, const char *const *paths,
                                       size_t count, starling_results **results, starling_error *err)
 {
-    SL_REQUIRE(engine && results && (paths || count == 0));
+    SL_NEED(engine && results && (paths || count == 0));
     if (count == 0)
         return starling_enrich_packets(engine, NULL, 0, results, err);
     engine->cancelled = false;
@@ -94,7 +94,7 @@ starling_status starling_enrich_packets(starling_engine *engine, const starling_
                                         size_t count, starling_results **results,
                                         starling_error *err)
 {
-    SL_REQUIRE(engine && results && (packets || count == 0));
+    SL_NEED(engine && results && (packets || count == 0));
     engine->cancelled = false;
     sl_bytes *inner = calloc(count + 1, sizeof *inner);
     if (!inner)

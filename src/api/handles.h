@@ -19,7 +19,7 @@ static inline starling_status sl_check_cancelled(const starling_engine *engine, 
 }
 
 /* Fails, naming the condition, if the caller has broken it. */
-#define SL_REQUIRE(condition)                                                                      \
+#define SL_NEED(condition)                                                                         \
     do {                                                                                           \
         if (!(condition))                                                                          \
             return sl_fail(err, STARLING_BAD_ARGUMENT, "%s needs %s", __func__, #condition);       \

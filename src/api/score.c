@@ -74,13 +74,13 @@ starling_status starling_score(starling_engine *engine, const float *stamps,
                                const float *acai_features, const float *btsbot_features,
                                size_t count, float *scores, starling_error *err)
 {
-    SL_REQUIRE(engine);
+    SL_NEED(engine);
     engine->cancelled = false;
     if (starling_engine_model_count(engine) == 0)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "this engine was opened without classifiers");
     if (count == 0)
         return STARLING_OK;
-    SL_REQUIRE(stamps && scores && (acai_features || btsbot_features));
+    SL_NEED(stamps && scores && (acai_features || btsbot_features));
 
     size_t capacity = SL_MIN(count, (size_t)engine->info->workers * engine->info->batch_size);
     chunk work = {capacity, calloc(capacity, sizeof *work.images),

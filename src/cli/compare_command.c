@@ -119,9 +119,9 @@ static int run(int argc, char **argv)
     job work = {.threshold = 0.5, .listed = 10};
     const sl_flag flags[] = {
         {"threshold", SL_FLAG_NUMBER, &work.threshold, "SCORE",
-         "the score at or above which an alert passes (0.5)"},
+         "the score at or above which an alert passes (default: 0.5)"},
         {"list", SL_FLAG_INTEGER, &work.listed, "N",
-         "name up to N of the alerts that cross it, for each score (10)", .max = INT_MAX},
+         "name up to N of the alerts that cross it, for each score (default: 10)", .max = INT_MAX},
         {"json", SL_FLAG_SWITCH, &work.json, NULL, "print JSON, with every field and crossing"},
         {0}};
     sl_operands files = sl_parse(&sl_compare_command, argc, argv, (const sl_flag *[]){flags, NULL});

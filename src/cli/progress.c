@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/cli.h"
+#include "record/fields.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -70,5 +71,5 @@ void sl_print_summary(const sl_pipeline_stats *stats, const sl_engine_info *engi
     if (stats->unreadable)
         print_count(stats->unreadable, "unreadable inputs, named above");
     if (engine->untrained)
-        sl_log("the networks are untrained: the scores mean nothing");
+        sl_log(SL_UNTRAINED_WARNING);
 }

@@ -16,13 +16,13 @@ static int run(int argc, char **argv)
     const sl_flag flags[] = {
         {"output", SL_FLAG_TEXT, (void *)&options.path, "FILE",
          "the archive: .tar.gz, .tgz or .tar", .letter = 'o'},
-        {"alerts", SL_FLAG_INTEGER, &alerts, "N", "how many alerts (default 1000)", .min = 1,
+        {"alerts", SL_FLAG_INTEGER, &alerts, "N", "how many alerts (default: 1000)", .min = 1,
          .max = SL_SIM_MAX_ALERTS},
-        {"seed", SL_FLAG_INTEGER, &seed, "N", "picks the sky (default 1)", .max = INT_MAX},
+        {"seed", SL_FLAG_INTEGER, &seed, "N", "picks the sky (default: 1)", .max = INT_MAX},
         {"night", SL_FLAG_INTEGER, &options.night.night, "N",
-         "see that sky N days later (default 0)", .max = SL_SIM_MAX_NIGHT},
+         "see that sky N days later (default: 0)", .max = SL_SIM_MAX_NIGHT},
         {"threads", SL_FLAG_INTEGER, &options.threads, "N", "threads to use (default: every core)",
-         .min = 1, .max = 1024},
+         .min = 1, .max = SL_MAX_THREADS},
         {0}};
     sl_operands operands =
         sl_parse(&sl_simulate_command, argc, argv, (const sl_flag *const[]){flags, NULL});

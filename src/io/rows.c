@@ -58,7 +58,7 @@ void sl_json_row(sl_buffer *line, const sl_schema *schema, const sl_result *resu
 {
     static const sl_visitor json = {json_begin, json_value, json_end};
     sl_buffer_text(line, "{");
-    sl_walk(schema, NULL, result, &json, line);
+    sl_result_walk(schema, NULL, result, &json, line);
     sl_buffer_text(line, "}");
 }
 

@@ -148,8 +148,8 @@ bool sl_field_set(const sl_field *field, sl_result *result, sl_value value)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the table */
-void sl_walk(const sl_schema *schema, const sl_field *group, const sl_result *result,
-             const sl_visitor *visitor, void *context)
+void sl_result_walk(const sl_schema *schema, const sl_field *group, const sl_result *result,
+                    const sl_visitor *visitor, void *context)
 {
     const sl_field *field = group ? group + 1 : schema->fields;
     const sl_field *end = field + (group ? group->members : schema->count);
@@ -160,7 +160,7 @@ void sl_walk(const sl_schema *schema, const sl_field *group, const sl_result *re
             continue;
         }
         visitor->begin(context, field);
-        sl_walk(schema, field, result, visitor, context);
+        sl_result_walk(schema, field, result, visitor, context);
         visitor->end(context, field);
     }
 }

@@ -96,5 +96,5 @@ typedef struct {
 } sl_visitor;
 
 /* Visits the members of `group` in order, or the whole result if `group` is NULL. */
-void sl_walk(const sl_schema *schema, const sl_field *group, const sl_result *result,
-             const sl_visitor *visitor, void *context);
+void sl_result_walk(const sl_schema *schema, const sl_field *group, const sl_result *result,
+                    const sl_visitor *visitor, void *context);

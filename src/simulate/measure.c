@@ -11,10 +11,10 @@
 #define GAIA_LIMIT 20.7 /* mag */
 
 /* These expect `values` and `random` in scope. */
-#define SET(name, value) (values[SL_ZTF_##name] = (sl_ztf_value){true, {.number = (value)}})
-#define SET_ID(name, value) (values[SL_ZTF_##name] = (sl_ztf_value){true, {.id = (value)}})
-#define SET_TEXT(name, value) (values[SL_ZTF_##name] = (sl_ztf_value){true, {.text = (value)}})
-#define GET(name) (values[SL_ZTF_##name].number)
+#define SET(name, value) (values[SL_SIM_##name] = (sl_sim_value){true, {.number = (value)}})
+#define SET_ID(name, value) (values[SL_SIM_##name] = (sl_sim_value){true, {.id = (value)}})
+#define SET_TEXT(name, value) (values[SL_SIM_##name] = (sl_sim_value){true, {.text = (value)}})
+#define GET(name) (values[SL_SIM_##name].number)
 #define BETWEEN(low, high) sl_random_uniform(random, low, high)
 
 static double distance(const sl_sim_source *source) { return hypot(source->x, source->y); }
@@ -22,7 +22,7 @@ static double distance(const sl_sim_source *source) { return hypot(source->x, so
 static void measure_image(const sl_sim_alert *alert, const sl_sim_visit *visit, sl_random *random,
                           sl_sim_measurement *out)
 {
-    sl_ztf_value *values = out->values;
+    sl_sim_value *values = out->values;
     bool green = visit->band == STARLING_BAND_G;
     int field = 250 + 48 * (int)((alert->dec + 30) / 9) + (int)(alert->ra / 7.5);
     int channel = (int)(alert->seed % 64);
@@ -50,7 +50,7 @@ static void measure_image(const sl_sim_alert *alert, const sl_sim_visit *visit, 
     SET(clrcounc, BETWEEN(5e-6, 5e-5));
 }
 
-static void measure_nearest_source(const sl_sim_alert *alert, sl_ztf_value *values)
+static void measure_nearest_source(const sl_sim_alert *alert, sl_sim_value *values)
 {
     sl_random *random = &(sl_random){alert->seed};
     const sl_sim_source *source = &alert->sources[0];
@@ -67,7 +67,7 @@ static void measure_nearest_source(const sl_sim_alert *alert, sl_ztf_value *valu
 static void measure_detection(const sl_sim_alert *alert, const sl_sim_visit *visit,
                               sl_random *random, sl_sim_measurement *out)
 {
-    sl_ztf_value *values = out->values;
+    sl_sim_value *values = out->values;
     bool bogus = alert->kind == SL_SIM_ARTEFACT;
     double snr = fabs(visit->flux) / visit->flux_err;
     SET_ID(candid, visit->candid);
@@ -111,7 +111,7 @@ static void measure_detection(const sl_sim_alert *alert, const sl_sim_visit *vis
 }
 
 /* The three nearest Pan-STARRS sources, and the nearest of Gaia's. */
-static void match_catalogues(const sl_sim_alert *alert, sl_ztf_value *values)
+static void match_catalogues(const sl_sim_alert *alert, sl_sim_value *values)
 {
     sl_random *random = &(sl_random){alert->seed + 1};
     int matches = 0;
@@ -125,11 +125,11 @@ static void match_catalogues(const sl_sim_alert *alert, sl_ztf_value *values)
         double numbers[] = {source->mag + colour,       source->mag, source->mag - 0.4 * colour,
                             source->mag - 0.6 * colour, star_score,  distance(source)};
         /* Each match's fields follow its id in one order. */
-        sl_ztf_value *match = &values[SL_ZTF_objectidps1 + i * (1 + (int)SL_COUNT(numbers))];
+        sl_sim_value *match = &values[SL_SIM_objectidps1 + i * (1 + (int)SL_COUNT(numbers))];
         int64_t id = (int64_t)(sl_random_bits(random) >> 7);
-        match[0] = (sl_ztf_value){true, {.id = i < matches ? id : (int64_t)NO_MATCH}};
+        match[0] = (sl_sim_value){true, {.id = i < matches ? id : (int64_t)NO_MATCH}};
         for (size_t k = 0; k < SL_COUNT(numbers); k++)
-            match[1 + k] = (sl_ztf_value){true, {.number = i < matches ? numbers[k] : NO_MATCH}};
+            match[1 + k] = (sl_sim_value){true, {.number = i < matches ? numbers[k] : NO_MATCH}};
     }
 
     /* Gaia is searched out to 90 arcsec, beyond the sources that were drawn. */
@@ -153,7 +153,7 @@ static void match_catalogues(const sl_sim_alert *alert, sl_ztf_value *values)
 
 /* What only the alert's own detection carries. */
 static void measure_context(const sl_sim_alert *alert, const sl_sim_visit *visit,
-                            sl_ztf_value *values)
+                            sl_sim_value *values)
 {
     sl_random *random = &(sl_random){alert->seed + 2};
     int detections = 0;
@@ -182,7 +182,7 @@ static void measure_context(const sl_sim_alert *alert, const sl_sim_visit *visit
     match_catalogues(alert, values);
 }
 
-static void measure_forced(const sl_sim_visit *visit, sl_random *random, sl_ztf_value *values)
+static void measure_forced(const sl_sim_visit *visit, sl_random *random, sl_sim_value *values)
 {
     SET(sciinpseeing, visit->seeing);
     SET(scibckgnd, sl_sim_sky_counts(visit));
@@ -194,19 +194,19 @@ static void measure_forced(const sl_sim_visit *visit, sl_random *random, sl_ztf_
     SET_TEXT(procstatus, BETWEEN(0, 1) < 0.03 ? "56" : "0");
 }
 
-void sl_sim_measure(const sl_sim_alert *alert, const sl_sim_visit *visit, sl_ztf_record record,
+void sl_sim_measure(const sl_sim_alert *alert, const sl_sim_visit *visit, sl_sim_record record,
                     sl_sim_measurement *measurement)
 {
     sl_random random = {visit->seed};
     memset(measurement->values, 0, sizeof measurement->values);
     measure_image(alert, visit, &random, measurement);
-    if (record == SL_ZTF_PREVIOUS && !sl_sim_detected(visit))
+    if (record == SL_SIM_PREVIOUS && !sl_sim_detected(visit))
         return;
     measure_nearest_source(alert, measurement->values);
-    if (record == SL_ZTF_FORCED)
+    if (record == SL_SIM_FORCED)
         measure_forced(visit, &random, measurement->values);
     else
         measure_detection(alert, visit, &random, measurement);
-    if (record == SL_ZTF_CANDIDATE)
+    if (record == SL_SIM_CANDIDATE)
         measure_context(alert, visit, measurement->values);
 }

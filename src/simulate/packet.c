@@ -20,7 +20,7 @@ sl_packet_maker *sl_packet_maker_new(void)
     if (!maker)
         return NULL;
     maker->compressor = libdeflate_alloc_compressor(1); /* noise gains nothing from more effort */
-    sl_ztf_schema_write(&maker->schema);
+    sl_sim_schema_write(&maker->schema);
     if (!maker->compressor || maker->schema.failed) {
         sl_packet_maker_free(maker);
         return NULL;
@@ -50,14 +50,14 @@ void sl_packet_maker_gzip(sl_packet_maker *maker, sl_bytes bytes, sl_buffer *out
             room - libdeflate_gzip_compress(maker->compressor, bytes.data, bytes.size, to, room);
 }
 
-static void write_visit(sl_buffer *out, const sl_sim_alert *alert, int visit, sl_ztf_record record)
+static void write_visit(sl_buffer *out, const sl_sim_alert *alert, int visit, sl_sim_record record)
 {
     sl_sim_measurement measurement;
     sl_sim_measure(alert, &alert->visits[visit], record, &measurement);
-    sl_ztf_record_write(out, record, measurement.values);
+    sl_sim_record_write(out, record, measurement.values);
 }
 
-static void write_history(sl_buffer *out, const sl_sim_alert *alert, sl_ztf_record record)
+static void write_history(sl_buffer *out, const sl_sim_alert *alert, sl_sim_record record)
 {
     int count = alert->visit_count - 1;
     if (!sl_avro_write_optional(out, count > 0))
@@ -78,9 +78,9 @@ bool sl_packet_make(sl_packet_maker *maker, const sl_sim_alert *alert, sl_buffer
     sl_avro_write_string(record, "starling simulate (not real data)");
     sl_avro_write_string(record, alert->object_id);
     sl_avro_write_long(record, candid);
-    write_visit(record, alert, alert->visit_count - 1, SL_ZTF_CANDIDATE);
-    write_history(record, alert, SL_ZTF_PREVIOUS);
-    write_history(record, alert, SL_ZTF_FORCED);
+    write_visit(record, alert, alert->visit_count - 1, SL_SIM_CANDIDATE);
+    write_history(record, alert, SL_SIM_PREVIOUS);
+    write_history(record, alert, SL_SIM_FORCED);
 
     sl_sim_stamps_draw(alert, maker->fits);
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++) {

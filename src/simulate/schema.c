@@ -10,16 +10,16 @@ static const char *const type_names[] = {"int", "long", "float", "double", "stri
 static const struct {
     const char *name, *meaning;
     field_type type;
-} fields[SL_ZTF_FIELD_COUNT] = {SL_ZTF_FIELDS(DESCRIBE)};
+} fields[SL_SIM_FIELD_COUNT] = {SL_SIM_FIELDS(DESCRIBE)};
 
 typedef struct {
-    sl_ztf_field field;
+    sl_sim_field field;
     bool nullable;
 } member;
 
 /* clang-format off */
-#define HAS(name) {SL_ZTF_##name, false}
-#define MAY(name) {SL_ZTF_##name, true}
+#define HAS(name) {SL_SIM_##name, false}
+#define MAY(name) {SL_SIM_##name, true}
 
 static const member candidate_members[] = {
     HAS(jd), HAS(fid), HAS(pid), MAY(diffmaglim), MAY(pdiffimfilename), MAY(programpi),
@@ -66,12 +66,12 @@ static const struct {
     const member *members;
     size_t count;
 } records[] = {
-    [SL_ZTF_CANDIDATE] = {"candidate", candidate_members, SL_COUNT(candidate_members)},
-    [SL_ZTF_PREVIOUS] = {"prv_candidate", previous_members, SL_COUNT(previous_members)},
-    [SL_ZTF_FORCED] = {"fp_hist", forced_members, SL_COUNT(forced_members)},
+    [SL_SIM_CANDIDATE] = {"candidate", candidate_members, SL_COUNT(candidate_members)},
+    [SL_SIM_PREVIOUS] = {"prv_candidate", previous_members, SL_COUNT(previous_members)},
+    [SL_SIM_FORCED] = {"fp_hist", forced_members, SL_COUNT(forced_members)},
 };
 
-static void describe_record(sl_buffer *out, sl_ztf_record record)
+static void describe_record(sl_buffer *out, sl_sim_record record)
 {
     sl_buffer_printf(out, "{\"type\": \"record\", \"name\": \"ztf.alert.%s\", \"fields\": [",
                      records[record].name);
@@ -85,7 +85,7 @@ static void describe_record(sl_buffer *out, sl_ztf_record record)
     sl_buffer_text(out, "]}");
 }
 
-static void describe_history(sl_buffer *out, const char *name, sl_ztf_record record)
+static void describe_history(sl_buffer *out, const char *name, sl_sim_record record)
 {
     sl_buffer_printf(out,
                      ", {\"name\": \"%s\", \"default\": null, "
@@ -95,7 +95,7 @@ static void describe_history(sl_buffer *out, const char *name, sl_ztf_record rec
     sl_buffer_text(out, "}]}");
 }
 
-void sl_ztf_schema_write(sl_buffer *out)
+void sl_sim_schema_write(sl_buffer *out)
 {
     sl_buffer_text(out, "{\"type\": \"record\", \"name\": \"ztf.alert\", "
                         "\"doc\": \"A simulated alert in the shape of ZTF's\", \"fields\": ["
@@ -104,10 +104,10 @@ void sl_ztf_schema_write(sl_buffer *out)
                         "{\"name\": \"objectId\", \"type\": \"string\"}, "
                         "{\"name\": \"candid\", \"type\": \"long\"}, "
                         "{\"name\": \"candidate\", \"type\": ");
-    describe_record(out, SL_ZTF_CANDIDATE);
+    describe_record(out, SL_SIM_CANDIDATE);
     sl_buffer_text(out, "}");
-    describe_history(out, "prv_candidates", SL_ZTF_PREVIOUS);
-    describe_history(out, "fp_hists", SL_ZTF_FORCED);
+    describe_history(out, "prv_candidates", SL_SIM_PREVIOUS);
+    describe_history(out, "fp_hists", SL_SIM_FORCED);
     sl_buffer_text(out, ", {\"name\": \"cutoutScience\", \"default\": null, \"type\": [\"null\", "
                         "{\"type\": \"record\", \"name\": \"ztf.alert.cutout\", \"fields\": ["
                         "{\"name\": \"fileName\", \"type\": \"string\"}, "
@@ -118,12 +118,12 @@ void sl_ztf_schema_write(sl_buffer *out)
                         "\"type\": [\"null\", \"ztf.alert.cutout\"]}]}");
 }
 
-void sl_ztf_record_write(sl_buffer *out, sl_ztf_record record,
-                         const sl_ztf_value values[SL_ZTF_FIELD_COUNT])
+void sl_sim_record_write(sl_buffer *out, sl_sim_record record,
+                         const sl_sim_value values[SL_SIM_FIELD_COUNT])
 {
     for (size_t i = 0; i < records[record].count; i++) {
         member one = records[record].members[i];
-        const sl_ztf_value *value = &values[one.field];
+        const sl_sim_value *value = &values[one.field];
         if (one.nullable && !sl_avro_write_optional(out, value->present))
             continue;
         switch (fields[one.field].type) {

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 
 /* A name means the same, and has one type, in every record that has it. */
-#define SL_ZTF_FIELDS(X)                                                                           \
+#define SL_SIM_FIELDS(X)                                                                           \
     X(jd, DOUBLE, "start of the exposure, Julian Date")                                            \
     X(fid, INT, "filter: 1 is g, 2 is r, 3 is i")                                                  \
     X(pid, LONG, "identifies the processed science image")                                         \
@@ -119,14 +119,14 @@
 
 /* clang-format off */
 typedef enum {
-#define SL_ENUMERATE(name, type, meaning) SL_ZTF_##name,
-    SL_ZTF_FIELDS(SL_ENUMERATE)
+#define SL_ENUMERATE(name, type, meaning) SL_SIM_##name,
+    SL_SIM_FIELDS(SL_ENUMERATE)
 #undef SL_ENUMERATE
-    SL_ZTF_FIELD_COUNT
-} sl_ztf_field;
+    SL_SIM_FIELD_COUNT
+} sl_sim_field;
 /* clang-format on */
 
-typedef enum { SL_ZTF_CANDIDATE, SL_ZTF_PREVIOUS, SL_ZTF_FORCED } sl_ztf_record;
+typedef enum { SL_SIM_CANDIDATE, SL_SIM_PREVIOUS, SL_SIM_FORCED } sl_sim_record;
 
 /* The member that a field's type calls for is used. All zeros is null. */
 typedef struct {
@@ -136,11 +136,11 @@ typedef struct {
         int64_t id;    /* long */
         const char *text;
     };
-} sl_ztf_value;
+} sl_sim_value;
 
 /* Appends the JSON text. */
-void sl_ztf_schema_write(sl_buffer *out);
+void sl_sim_schema_write(sl_buffer *out);
 
 /* Appends those of `values` that `record` has. */
-void sl_ztf_record_write(sl_buffer *out, sl_ztf_record record,
-                         const sl_ztf_value values[SL_ZTF_FIELD_COUNT]);
+void sl_sim_record_write(sl_buffer *out, sl_sim_record record,
+                         const sl_sim_value values[SL_SIM_FIELD_COUNT]);

@@ -108,7 +108,7 @@ static starling_status try_publish(void *context, starling_error *err)
         return STARLING_OK;
     int topic = self->unsent[0].job->babamul_topic;
     self->topic_ready[topic] = false; /* it may have been deleted */
-    return sl_fail(err, STARLING_IO_ERROR, "Kafka: %zu not delivered, the first to %s: %s", kept,
+    return sl_fail(err, STARLING_IO_ERROR, "kafka: %zu not delivered, the first to %s: %s", kept,
                    sl_babamul_topics[topic], rd_kafka_err2str(self->unsent[0].outcome));
 }
 

@@ -26,7 +26,7 @@ static starling_status ask_cluster(rd_kafka_t *handle, bool *has_controller, sta
     const rd_kafka_metadata_t *metadata;
     rd_kafka_resp_err_t code = rd_kafka_metadata(handle, 0, NULL, &metadata, ANSWER_MS);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
-        return sl_fail(err, STARLING_IO_ERROR, "Kafka: %s", rd_kafka_err2str(code));
+        return sl_fail(err, STARLING_IO_ERROR, "kafka: %s", rd_kafka_err2str(code));
     int32_t controller = rd_kafka_controllerid(handle, 0);
     *has_controller = false;
     for (int i = 0; i < metadata->broker_cnt; i++)
@@ -126,7 +126,7 @@ starling_status sl_babamul_set_up_topic(sl_kafka_producer *producer, const char 
         return STARLING_OK;
     /* A broker can take a moment to learn of a topic that has just been created. */
     if (is_passing(code) || (!created && code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART))
-        return sl_fail(err, STARLING_IO_ERROR, "Kafka: setting up %s: %s", topic,
+        return sl_fail(err, STARLING_IO_ERROR, "kafka: setting up %s: %s", topic,
                        rd_kafka_err2str(code));
     return sl_fail(err, STARLING_UNAVAILABLE, "%s", rd_kafka_err2str(created ? created : code));
 }

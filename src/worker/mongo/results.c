@@ -68,7 +68,7 @@ static void append_group(nest *at, const sl_schema *schema, const sl_field *grou
 {
     static const sl_visitor visitor = {begin_group, append_value, end_group};
     open_level(at, group->name);
-    sl_walk(schema, group, result, &visitor, at);
+    sl_result_walk(schema, group, result, &visitor, at);
     close_level(at);
 }
 
