@@ -7,13 +7,13 @@ Runs `enrich` without scores or fits on the same simulated alerts, from and to f
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from locations import PROGRAM
 from mock_kafka import MockKafka
+from packets import read_tar
 
 PARTITIONS = 100
 ALERTS = 50 * PARTITIONS  # the mock keeps about 5 MB of each partition
@@ -37,8 +37,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, MockKafka() as kafka:
         night = f"{folder}/night.tar"
         subprocess.run([PROGRAM, "simulate", "--alerts", str(ALERTS), "-o", night], check=True)
-        with tarfile.open(night) as archive:
-            packets = [file.read() for file in map(archive.extractfile, archive) if file]
+        packets = read_tar(night)
         kafka.command(f"topic alerts {PARTITIONS}")
         kafka.produce("alerts", packets, PARTITIONS)
         print(f"{ALERTS} packets of {sum(map(len, packets)) / ALERTS / 1000:.0f} kB")

@@ -1,10 +1,9 @@
 """Conditions to start the program under, as `preexec_fn`."""
 
 import ctypes
-import re
 import resource
 
-from locations import BUILD
+from locations import is_sanitized
 
 
 def room_for(size):
@@ -20,8 +19,7 @@ def obey_permissions():
 
 def capped(mebibytes=256, seconds=10):
     """Caps memory and processor time. Sanitizers map terabytes and are slow, so they get leeway."""
-    cache = BUILD / "CMakeCache.txt"
-    sanitized = cache.exists() and re.search(r"^STARLING_SANITIZE:\w+=\w", cache.read_text(), re.M)
+    sanitized = is_sanitized()
 
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (seconds * (10 if sanitized else 1),) * 2)

@@ -1,5 +1,6 @@
 """`enrich` as a person runs it, on simulated alerts and untrained networks."""
 
+import contextlib
 import csv
 import json
 import os
@@ -7,10 +8,10 @@ import pty
 import signal
 import sqlite3
 import subprocess
-import time
 
 import pytest
 from locations import PROGRAM
+from waiting import wait_for
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 PROPERTIES_ONLY = ("--no-classify", "--no-fit", "--device", "cpu")
@@ -99,17 +100,12 @@ def test_usage_errors_exit_with_2(starling, night, arguments, complaint):
     assert complaint in starling("enrich", *inputs, *arguments, "-o", "-", code=2).stderr
 
 
-def wait_for_rows(path):
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
-        try:
-            with sqlite3.connect(f"file:{path}?mode=ro", uri=True) as database:
-                if database.execute("SELECT count(*) FROM alerts").fetchone()[0]:
-                    return
-        except sqlite3.OperationalError:
-            pass
-        time.sleep(0.005)
-    pytest.fail("no row was written")
+def has_rows(path):
+    with (
+        contextlib.suppress(sqlite3.OperationalError),
+        sqlite3.connect(f"file:{path}?mode=ro", uri=True) as database,
+    ):
+        return database.execute("SELECT count(*) FROM alerts").fetchone()[0]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -120,7 +116,7 @@ def test_a_stopped_run_leaves_valid_output_that_resume_completes(starling, night
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         run.stdin.write(packets[: len(packets) // 2])
         run.stdin.flush()
-        wait_for_rows(output)
+        wait_for(lambda: has_rows(output), "a row", 60, pause=0.005)
         run.send_signal(stop)
         run.wait(20)
     assert run.returncode == (-stop if stop == signal.SIGKILL else 128 + stop)

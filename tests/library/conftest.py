@@ -1,13 +1,12 @@
 import os
-import re
 
 import pytest
-from locations import BUILD
+from locations import BUILD, is_sanitized
 
 os.environ["STARLING_LIBRARY"] = str(BUILD / "libstarling.so.0")
 
 # A sanitizer's runtime cannot be loaded into a Python that was started without it.
-if re.search("^STARLING_SANITIZE:STRING=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE):
+if is_sanitized():
     collect_ignore_glob = ["test_*.py"]
 
 

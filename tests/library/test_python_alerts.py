@@ -5,7 +5,6 @@ import gzip
 import io
 import signal
 import sqlite3
-import tarfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +15,12 @@ import pandas as pd
 import pytest
 import starling
 from astropy.io import fits
+from packets import read_tar
 
 
 @pytest.fixture(scope="module")
 def packets(night):
-    with tarfile.open(night) as archive:
-        return [archive.extractfile(member).read() for member in archive if member.isfile()][:8]
+    return read_tar(night)[:8]
 
 
 @pytest.fixture(scope="module")

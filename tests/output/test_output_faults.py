@@ -4,12 +4,12 @@ import contextlib
 import os
 import sqlite3
 import subprocess
-import time
 
 import pytest
 from hardships import obey_permissions, room_for
 from locations import PROGRAM
 from result_files import FORMATS, query, rows_of
+from waiting import wait_for
 
 QUICK = ("--no-classify", "--no-fit", "--device", "cpu")
 every_format = pytest.mark.parametrize("extension", FORMATS)
@@ -106,14 +106,9 @@ def test_a_locked_database(write, first_release):
     assert len(rows_of(path)) == 16
 
 
-def wait_for_rows(path):
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
-        with contextlib.suppress(sqlite3.OperationalError, ValueError, TypeError):
-            if path.exists() and rows_of(path):
-                return
-        time.sleep(0.05)
-    pytest.fail("no row was flushed")
+def has_rows(path):
+    with contextlib.suppress(sqlite3.OperationalError, ValueError, TypeError):
+        return path.exists() and rows_of(path)
 
 
 @every_format
@@ -125,7 +120,7 @@ def test_resume_finishes_a_killed_run(write, night, tmp_path, extension):
         try:
             run.stdin.write(archive[: len(archive) // 2])
             run.stdin.flush()
-            wait_for_rows(path)
+            wait_for(lambda: has_rows(path), "a flushed row", 60)
             if extension != "sqlite":
                 assert "locked by another program" in write(path, code=1).stderr
         finally:

@@ -11,6 +11,7 @@ import pytest
 from locations import PROGRAM
 from mock_kafka import MockKafka
 from packets import alert, container, packet, point, read_tar
+from waiting import wait_for
 
 # The mock makes a rebalance last nearly a whole session.
 BRISK = [
@@ -64,15 +65,8 @@ def start(kafka, tmp_path):
         process.wait()
 
 
-def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
 def wait_for_log(path, text):
-    wait_for(lambda: text in path.read_text())
+    wait_for(lambda: text in path.read_text(), text)
 
 
 def stop(process):

@@ -15,7 +15,8 @@ from typing import Any
 
 import fastavro
 from ingest import Document, Stored
-from servers import HOST, Minio, Mongo, Valkey, free_port, wait_for
+from servers import HOST, Minio, Mongo, Valkey, free_port
+from waiting import wait_for
 
 QUEUE = "ZTF_alerts_enrichment_queue"
 FILTER_QUEUE = "ZTF_alerts_filter_queue"

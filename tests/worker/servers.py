@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ import pymongo
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+from waiting import wait_for
 
 HOST = "127.0.0.1"
 
@@ -30,13 +31,6 @@ def free_port() -> int:
             except OSError:
                 continue
         return port
-
-
-def wait_for(condition: Callable[[], object], what: str, seconds: float = 90) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"no sign of {what} in {seconds} s"
-        time.sleep(0.02)
 
 
 class Server:

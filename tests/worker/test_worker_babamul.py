@@ -8,7 +8,7 @@ from admin_broker import admin_broker
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, published_records
 from histories import detection, leaves, with_history
 from ingest import CANDIDATE_FIELDS, f32
-from servers import wait_for
+from waiting import wait_for
 
 NO_STAR = {"sgscore1": 0.6, "sgscore2": 0.6, "sgscore3": -999.0, "neargaiabright": -999.0}
 NO_STAR |= {"distpsnr1": 25.0, "distpsnr2": 25.0}

@@ -9,7 +9,8 @@ import threading
 import time
 
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE, published_records
-from servers import HOST, wait_for
+from servers import HOST
+from waiting import wait_for
 
 ENRICHED = {"properties": {"$exists": True}}
 

@@ -5,7 +5,8 @@ import signal
 import socket
 
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE, published_records
-from servers import HOST, wait_for
+from servers import HOST
+from waiting import wait_for
 
 BACKFILL = f"{QUEUE}_reprocess"
 

@@ -9,7 +9,8 @@ import threading
 import pytest
 from deployment import PROPERTIES_ONLY, Deployment
 from locations import PROGRAM
-from servers import HOST, Mongo, wait_for
+from servers import HOST, Mongo
+from waiting import wait_for
 
 
 def reasons(boom, alert):
