@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from starling._library import TableColumn, call, encode, lib, strings
+from starling._library import TableColumn, call, encode, encode_path, lib, strings
 from starling._results import collect
 from starling._tables import as_numbers, as_series, columns_of
 
@@ -92,7 +92,7 @@ def read_curves(photometry: Any, columns: Roles | None) -> Iterator[ctypes.c_voi
             if isinstance(source, list):
                 _add_table(curves, str(position), source)
             else:
-                call(lib.starling_curves_add_file, curves, encode(os.path.expanduser(source)))
+                call(lib.starling_curves_add_file, curves, encode_path(source))
         yield curves
     finally:
         lib.starling_curves_free(curves)

@@ -16,7 +16,7 @@ import pandas as pd
 
 from starling._curves import Roles, read_curves
 from starling._errors import ArgumentError, UntrainedWarning, warn_caller
-from starling._library import Bytes, Notice, Options, call, encode, lib, strings, text
+from starling._library import Bytes, Notice, Options, call, encode, encode_path, lib, strings, text
 from starling._results import collect
 from starling._scores import FAMILIES, feature_array, pick_features, stamp_array
 
@@ -25,10 +25,6 @@ Packet = bytes | bytearray | memoryview
 Alerts = PathLike | Packet | Iterable[PathLike] | Iterable[Packet]
 
 _log_notice = Notice(lambda _, line: logging.getLogger("starling").info("%s", text(line)))
-
-
-def _path(path: PathLike) -> bytes:
-    return encode(os.path.expanduser(path))
 
 
 def _choice(name: str, value: str | None, choices: tuple[str | None, ...]) -> int:
@@ -66,11 +62,13 @@ class Engine:
         batch_size: int | None = None,
         gpu_margin_mib: int | None = None,
     ) -> None:
-        extra = [encode(name) + b"=" + _path(file) for name, file in (extra_models or {}).items()]
+        extra = [
+            encode(name) + b"=" + encode_path(file) for name, file in (extra_models or {}).items()
+        ]
         options = Options(
             size=ctypes.sizeof(Options),
             device=encode(device),
-            models=None if models is None else _path(models),
+            models=None if models is None else encode_path(models),
             extra_models=strings(extra),
             extra_model_count=len(extra),
             btsbot=_choice("btsbot", btsbot, (None, "v1", "v2")),
@@ -148,7 +146,7 @@ class Engine:
             inputs = (Bytes * len(items))(*(Bytes(packet, len(packet)) for packet in packets))
         elif all(isinstance(item, str | os.PathLike) for item in items):
             function = lib.starling_enrich_paths
-            inputs = strings([_path(item) for item in items])
+            inputs = strings([encode_path(item) for item in items])
         else:
             raise TypeError("alerts must be all paths, or all the bytes of packets")
         with self._in_turn() as engine:

@@ -135,6 +135,10 @@ def encode(name: str | os.PathLike[str]) -> bytes:
     return raw
 
 
+def encode_path(path: str | os.PathLike[str]) -> bytes:
+    return encode(os.path.expanduser(path))
+
+
 def strings(items: list[bytes]) -> "ctypes.Array[c_char_p]":
     return (c_char_p * len(items))(*items)
 
