@@ -10,6 +10,11 @@ from locations import PROGRAM, ROOT, SHARED
 os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/leaks.supp:print_suppressions=0"
 
 
+def pytest_xdist_auto_num_workers():
+    """One at a time beside a GPU, since a test watches its free memory."""
+    return 0 if os.path.exists("/dev/nvidiactl") else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """No test sees, or writes to, the user's own models."""

@@ -43,7 +43,9 @@ static void *take_slices(void *argument)
 static starling_status run_job(array_job *job, starling_error *err)
 {
     const sl_engine_info *info = &job->engine->info;
-    int wanted = (int)SL_MIN((size_t)info->workers, job->count / (size_t)info->batch_size + 1);
+    int wanted = 1;
+    while (wanted < info->workers && (size_t)wanted * (size_t)info->batch_size < job->count)
+        wanted++;
     array_worker *workers = calloc((size_t)wanted, sizeof *workers);
     if (!workers)
         return sl_out_of_memory(err);

@@ -73,7 +73,7 @@ void sl_pipeline_wake_all(sl_pipeline *pipeline);
 void sl_pipeline_fail(sl_pipeline *pipeline, const starling_error *err, bool abort);
 
 /* Each stage's thread; the argument is its sl_stage_thread. */
-void *sl_reader_main(void *thread);
-void *sl_decoder_main(void *thread);
-void *sl_worker_main(void *thread);
-void *sl_writer_main(void *thread);
+void *sl_reader_main(void *argument);
+void *sl_decoder_main(void *argument);
+void *sl_worker_main(void *argument);
+void *sl_writer_main(void *argument);

@@ -1,4 +1,4 @@
-"""A Kafka broker that knows only how to set up a topic, which librdkafka's mock does not."""
+"""A Kafka broker that knows only how to set up a topic, which librdkafka's mock cannot."""
 
 import contextlib
 import io

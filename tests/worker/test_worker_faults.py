@@ -1,4 +1,4 @@
-"""Crashes, stalls and outages: each candid is forwarded once, or is a dead letter."""
+"""Crashes, stalls and outages: a candid is forwarded once, after its write, or dead-lettered."""
 
 import contextlib
 import itertools
