@@ -1,8 +1,8 @@
 #include "worker/mongo/client.h"
 
 #include "base/buffer.h"
+#include "worker/mongo/uri.h"
 
-#include <curl/curl.h>
 #include <mongoc/mongoc.h>
 #include <pthread.h>
 
@@ -11,119 +11,13 @@ struct sl_mongo {
     mongoc_client_pool_t *pool;
 };
 
-enum { CONNECT_MS = 3000, REPLY_MS = 60000, UNAUTHORIZED = 13 };
+enum { UNAUTHORIZED = 13 };
 
 /* The driver's log quotes URIs, which can hold secrets. Its errors reach us by other means. */
 static void start_driver(void)
 {
     mongoc_log_set_handler(NULL, NULL);
     mongoc_init();
-}
-
-static starling_status fail(const sl_mongo_config *config, starling_status status,
-                            const char *cause, starling_error *err)
-{
-    if (config->srv)
-        return sl_fail(err, status, "MongoDB at %s: %s", config->address.host, cause);
-    return sl_fail(err, status, "MongoDB at %s:%d: %s", config->address.host, config->address.port,
-                   cause);
-}
-
-/* The driver ignores an unknown option, and a misspelt `tls` must not mean plain text. */
-static starling_status check_option_names(const sl_mongo_config *config, starling_error *err)
-{
-    static const char *const others[] = {"authMechanism", "authMechanismProperties", "authSource",
-                                         "compressors",   "readConcernLevel",        "w"};
-    for (const char *at = config->options; *at; at += strspn(at, "&")) {
-        char name[64];
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(at, "=&"), at);
-        bool known = mongoc_uri_option_is_int32(name) || mongoc_uri_option_is_int64(name) ||
-                     mongoc_uri_option_is_bool(name) || mongoc_uri_option_is_utf8(name);
-        for (size_t i = 0; i < SL_COUNT(others); i++)
-            known |= strcasecmp(name, others[i]) == 0;
-        if (!known)
-            return sl_fail(err, STARLING_BAD_INPUT, "\"%s\" is not a MongoDB option for a worker",
-                           name);
-        at += strcspn(at, "&");
-    }
-    return STARLING_OK;
-}
-
-/* BOOM pastes credentials into its URI, so operators have percent-encoded some or all of them. */
-static void append_credential(sl_buffer *uri, const char *given, const char *separator)
-{
-    char *plain = curl_easy_unescape(NULL, given, 0, NULL);
-    char *encoded = plain ? curl_easy_escape(NULL, plain, 0) : NULL;
-    if (encoded)
-        sl_buffer_printf(uri, "%s%s", encoded, separator);
-    else
-        uri->failed = true;
-    curl_free(encoded);
-    curl_free(plain);
-}
-
-static bool logs_in(const sl_mongo_config *config)
-{
-    return config->username[0] && config->password[0];
-}
-
-/* The credentials go in the text, since the driver checks authMechanism against them as it parses.
- */
-static mongoc_uri_t *parse_uri(const sl_mongo_config *config)
-{
-    sl_buffer text = {0};
-    sl_buffer_text(&text, config->srv ? "mongodb+srv://" : "mongodb://");
-    if (logs_in(config)) {
-        append_credential(&text, config->username, ":");
-        append_credential(&text, config->password, "@");
-    }
-    sl_buffer_text(&text, config->address.host);
-    if (!config->srv)
-        sl_buffer_printf(&text, ":%d", config->address.port);
-    sl_buffer_printf(&text, "/?%s", config->options);
-    mongoc_uri_t *uri = text.failed ? NULL : mongoc_uri_new(sl_buffer_string(&text));
-    sl_buffer_free(&text);
-    return uri;
-}
-
-static void default_number(mongoc_uri_t *uri, const char *option, int32_t value)
-{
-    if (!mongoc_uri_has_option(uri, option))
-        mongoc_uri_set_option_as_int32(uri, option, value);
-}
-
-static mongoc_uri_t *make_uri(const sl_mongo_config *config)
-{
-    mongoc_uri_t *uri = parse_uri(config);
-    if (!uri)
-        return NULL;
-
-    default_number(uri, MONGOC_URI_SERVERSELECTIONTIMEOUTMS, CONNECT_MS);
-    default_number(uri, MONGOC_URI_CONNECTTIMEOUTMS, CONNECT_MS);
-    default_number(uri, MONGOC_URI_SOCKETTIMEOUTMS, REPLY_MS);
-    default_number(uri, MONGOC_URI_MAXPOOLSIZE, config->max_pool_size);
-    mongoc_uri_set_option_as_int32(uri, MONGOC_URI_WAITQUEUETIMEOUTMS, 0); /* a pop never fails */
-    if (!mongoc_uri_has_option(uri, MONGOC_URI_APPNAME))
-        mongoc_uri_set_appname(uri, "starling");
-    bool one_host = !config->srv && !mongoc_uri_get_hosts(uri)->next;
-    if (one_host && !mongoc_uri_has_option(uri, MONGOC_URI_DIRECTCONNECTION))
-        mongoc_uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
-    if (config->replica_set[0])
-        mongoc_uri_set_option_as_utf8(uri, MONGOC_URI_REPLICASET, config->replica_set);
-    if (logs_in(config) && !bson_has_field(mongoc_uri_get_credentials(uri), MONGOC_URI_AUTHSOURCE))
-        mongoc_uri_set_auth_source(uri, "admin");
-    return uri;
-}
-
-/* NULL unless an option would cost alerts or their results. */
-static const char *unsafe_option(const mongoc_uri_t *uri)
-{
-    if (!mongoc_write_concern_is_acknowledged(mongoc_uri_get_write_concern(uri)))
-        return "w=0 would forward alerts whose results may not be stored";
-    mongoc_read_mode_t mode = mongoc_read_prefs_get_mode(mongoc_uri_get_read_prefs_t(uri));
-    if (mode != MONGOC_READ_PRIMARY)
-        return "the worker must read from the primary, as other members may lack the newest alerts";
-    return NULL;
 }
 
 /* STARLING_IO_ERROR comes with `error` set. */
@@ -152,7 +46,7 @@ starling_status sl_mongo_find(sl_mongo *mongo, const sl_mongo_query *query, star
     bson_error_t error;
     starling_status status = find(mongo, query, &error);
     if (status == STARLING_IO_ERROR)
-        return fail(mongo->config, status, error.message, err);
+        return sl_mongo_fail(mongo->config, status, error.message, err);
     return status == STARLING_OK ? status : sl_out_of_memory(err);
 }
 
@@ -169,7 +63,7 @@ static starling_status try_reading(sl_mongo *mongo, const char *collection, star
         (error.domain == MONGOC_ERROR_SERVER && error.code == UNAUTHORIZED) ||
         (error.domain == MONGOC_ERROR_CLIENT && error.code == MONGOC_ERROR_CLIENT_AUTHENTICATE &&
          strstr(error.message, "Authentication failed"));
-    return fail(mongo->config, refused ? STARLING_BAD_INPUT : status, error.message, err);
+    return sl_mongo_fail(mongo->config, refused ? STARLING_BAD_INPUT : status, error.message, err);
 }
 
 starling_status sl_mongo_open(const sl_mongo_config *config, const char *collection,
@@ -177,22 +71,14 @@ starling_status sl_mongo_open(const sl_mongo_config *config, const char *collect
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_driver);
-    SL_TRY(check_option_names(config, err));
-    mongoc_uri_t *uri = make_uri(config);
-    if (!uri)
-        return fail(config, STARLING_BAD_INPUT, "the host, credentials or options are malformed",
-                    err);
-    const char *unsafe = unsafe_option(uri);
-    if (unsafe) {
-        mongoc_uri_destroy(uri);
-        return fail(config, STARLING_BAD_INPUT, unsafe, err);
-    }
+    mongoc_uri_t *uri;
+    SL_TRY(sl_mongo_uri_new(config, &uri, err));
     bson_error_t error;
     mongoc_client_pool_t *pool = mongoc_client_pool_new_with_error(uri, &error);
     mongoc_uri_destroy(uri);
     if (!pool) /* an SRV record is looked up here */
-        return fail(config, config->srv ? STARLING_IO_ERROR : STARLING_BAD_INPUT, error.message,
-                    err);
+        return sl_mongo_fail(config, config->srv ? STARLING_IO_ERROR : STARLING_BAD_INPUT,
+                             error.message, err);
     mongoc_client_pool_set_error_api(pool, MONGOC_ERROR_API_VERSION_2);
 
     sl_mongo *self = bson_malloc(sizeof *self);
@@ -353,7 +239,7 @@ starling_status sl_mongo_update_alerts(sl_mongo *mongo, const sl_mongo_updates *
         bson_error_t error;
         if (!mongoc_bulk_operation_execute(bulk, &reply, &error) &&
             !(error.domain == MONGOC_ERROR_SERVER && only_refusals(&reply, updates)))
-            status = fail(mongo->config, STARLING_IO_ERROR, error.message, err);
+            status = sl_mongo_fail(mongo->config, STARLING_IO_ERROR, error.message, err);
         bson_destroy(&reply);
     }
     mongoc_bulk_operation_destroy(bulk);
@@ -377,5 +263,6 @@ starling_status sl_mongo_check_writable(sl_mongo *mongo, starling_error *err)
     bson_destroy(nothing);
     mongoc_collection_destroy(collection);
     mongoc_client_pool_push(mongo->pool, client);
-    return writable ? STARLING_OK : fail(mongo->config, STARLING_IO_ERROR, error.message, err);
+    return writable ? STARLING_OK
+                    : sl_mongo_fail(mongo->config, STARLING_IO_ERROR, error.message, err);
 }
