@@ -1,5 +1,6 @@
 #include "simulate/night.h"
 
+#include "base/julian.h"
 #include "io/whole_file.h"
 #include "simulate/packet.h"
 
@@ -68,7 +69,8 @@ static bool add_entry(struct archive *archive, const sl_sim_visit *visit, const 
     archive_entry_set_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
     archive_entry_set_uname(entry, owner);
-    archive_entry_set_mtime(entry, (time_t)((visit->jd - 2440587.5) * 86400), 0);
+    archive_entry_set_mtime(entry, (time_t)((visit->jd - SL_UNIX_EPOCH_JD) * SL_SECONDS_PER_DAY),
+                            0);
     archive_entry_set_size(entry, (la_int64_t)packet->size);
     bool added = archive_write_header(archive, entry) == ARCHIVE_OK &&
                  archive_write_data(archive, packet->data, packet->size) >= 0;

@@ -2,6 +2,7 @@
  * several are under way at once, each on a lane of its own, and a flush waits for them all. */
 #include "worker/mongo/mongo_sink.h"
 
+#include "base/julian.h"
 #include "engine/schema.h"
 #include "worker/mongo/results.h"
 #include "worker/queue/claims.h"
@@ -91,7 +92,8 @@ static double julian_date_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return ((double)now.tv_sec + (double)now.tv_nsec / SL_SECOND) / 86400 + 2440587.5;
+    return ((double)now.tv_sec + (double)now.tv_nsec / SL_SECOND) / SL_SECONDS_PER_DAY +
+           SL_UNIX_EPOCH_JD;
 }
 
 static starling_status write_results(sl_sink *sink, const sl_alert *alerts,
