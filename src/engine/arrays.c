@@ -49,13 +49,13 @@ static starling_status run_job(array_job *job, starling_error *err)
     array_worker *workers = calloc((size_t)wanted, sizeof *workers);
     if (!workers)
         return sl_out_of_memory(err);
-    for (int i = 0; i < wanted; i++)
-        workers[i] = (array_worker){.job = job, .number = i};
-
-    int running = 1; /* the caller is worker 0 */
-    while (running < wanted &&
-           !pthread_create(&workers[running].thread, NULL, take_slices, &workers[running]))
-        running++;
+    workers[0].job = job; /* the caller */
+    int running = 1;
+    for (; running < wanted; running++) {
+        workers[running] = (array_worker){.job = job, .number = running};
+        if (pthread_create(&workers[running].thread, NULL, take_slices, &workers[running]) != 0)
+            break;
+    }
     take_slices(&workers[0]);
 
     starling_status status = STARLING_OK;
