@@ -8,15 +8,15 @@
 namespace convnext
 {
 
-/* Scratch is two buffers that the first three stages write in turn. The last stage's values then
- * take the place of the second's. */
+/* Scratch is two buffers of split patches, which the first three stages write in turn. The last
+ * stage's values then take the place of the second's. */
 constexpr size_t patch_values(int stage)
 {
-    return (size_t)stage_side(stage) * stage_side(stage) * entry_inputs(stage);
+    return (size_t)stage_side(stage) * stage_side(stage) * entry_inputs(stage) * 2;
 }
 
 constexpr size_t LAST_BYTES =
-    last_stage::CHANNELS * (sizeof(float) + (1 + EXPANSION) * sizeof(half));
+    last_stage::CHANNELS * (sizeof(float) + (1 + EXPANSION) * 2 * sizeof(half));
 static_assert(LAST_BYTES <= patch_values(2) * sizeof(half));
 static_assert(MAX_JUNCTION <= last_stage::CHANNELS);
 
@@ -128,7 +128,7 @@ static cudaError_t run_last_stage(const pass &p, const half *patches, float *sum
     using namespace last_stage;
     constexpr int HIDDEN = EXPANSION * CHANNELS;
     half *convolved = (half *)(sums + sl_round_up(p.count, GROUP_ROWS) * CHANNELS);
-    half *hidden = convolved + sl_round_up(p.count, GROUP_ROWS) * CHANNELS;
+    half *hidden = convolved + sl_round_up(p.count, GROUP_ROWS) * 2 * CHANNELS;
     stage_view stage = view_of(p, 3);
     auto taps = [&](int b) { return b < stage.blocks ? stage.taps + b * block_taps(3) : NULL; };
 
@@ -147,7 +147,7 @@ static cudaError_t run_last_stage(const pass &p, const half *patches, float *sum
         SL_CUDA_PASS(run_layer<EXPAND>(
             p, {convolved, tiles, bias, stage.norms[b], NULL, hidden, NULL, HIDDEN, p.count}));
         SL_CUDA_PASS(run_layer<PROJECT>(p, {hidden,
-                                            tiles + HIDDEN * CHANNELS,
+                                            tiles + HIDDEN * CHANNELS * weight_halves(3),
                                             bias + HIDDEN,
                                             {},
                                             taps(b + 1),

@@ -15,8 +15,8 @@ constexpr int WARPS = 16, THREADS = 32 * WARPS, WARP_CHANNELS = CHANNELS / WARPS
 constexpr int PLANE_BYTES = 16 * 16 * 2 + 16;
 constexpr int BIASES_AT = CHANNELS * PLANE_BYTES, RING_AT = BIASES_AT + block_biases(0) * 4;
 
-/* Hopper's ring holds the stem and two blocks, so the released network's weights stay there. */
-using stream = weight_stream<CHUNK * CHANNELS * 2, STEM_TILES + 2 * 2 * EXPANSION, 4>;
+/* Hopper's ring has room for the stem and two blocks, so the released network's weights stay. */
+using stream = weight_stream<CHUNK * CHANNELS * 2, 19, 4>;
 
 constexpr int shared_bytes(bool hopper) { return RING_AT + stream::ring_bytes(hopper); }
 
@@ -50,23 +50,16 @@ SL_DEVICE void load_patches(patch_lines &lines, const float *image, int y)
 SL_DEVICE void run_stem(float (&x)[GROUPS][4], const arguments &a, const patch_lines &lines,
                         stream &weights)
 {
-    uint32_t high[SL_STAMP_COUNT][4], low[SL_STAMP_COUNT][4];
+    operand<SL_STAMP_COUNT> rows;
 #pragma unroll
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
 #pragma unroll
         for (int row = 0; row < 2; row++) {
             float4 pixels = lines[stamp][row];
-            float2 pairs[2] = {{pixels.x, pixels.y}, {pixels.z, pixels.w}};
-#pragma unroll
-            for (int i = 0; i < 2; i++) {
-                high[stamp][2 * i + row] = sl_pack_halves(pairs[i].x, pairs[i].y);
-                float2 kept = unpack_pair(high[stamp][2 * i + row]);
-                low[stamp][2 * i + row] = sl_pack_halves(pairs[i].x - kept.x, pairs[i].y - kept.y);
-            }
+            split_pair(rows.high[stamp][row], rows.low[stamp][row], pixels.x, pixels.y);
+            split_pair(rows.high[stamp][2 + row], rows.low[stamp][2 + row], pixels.z, pixels.w);
         }
-    multiply<SL_STAMP_COUNT, false>(x, high, weights);
-    multiply<SL_STAMP_COUNT>(x, low, weights);
-    multiply<SL_STAMP_COUNT>(x, high, weights);
+    multiply<2, 2, false>(x, rows, weights);
     add_bias(x, a.stage.stage_bias);
     normalise(x, a.stem_norm);
 #pragma unroll
@@ -152,11 +145,11 @@ SL_DEVICE void run_block(float (&x)[GROUPS][4], const stage_view &stage, int blo
         convolve_plane(shared + (y * WARP_CHANNELS + i) * PLANE_BYTES, tables[i]);
     __syncthreads();
 
-    uint32_t convolved[GROUPS / 2][4];
+    operand<GROUPS / 2> convolved;
 #pragma unroll
     for (int step = 0; step < GROUPS / 2; step++)
-        load_matrices_transposed(convolved[step], own_row + step * 16 * PLANE_BYTES);
-    add_mlp(x, convolved, stage.norms[block], biases, EXPANSION * CHANNELS, weights);
+        load_matrices_transposed(convolved.high[step], own_row + step * 16 * PLANE_BYTES);
+    add_mlp<0>(x, convolved, stage.norms[block], biases, EXPANSION * CHANNELS, weights);
     add_bias(x, biases + EXPANSION * CHANNELS);
 }
 

@@ -2,7 +2,8 @@
  *
  * Here an alert is one row and the weights are large, so each layer is a kernel of its own that
  * spreads its weights over the GPU: a warpgroup takes 64 alerts and some of the outputs. Values
- * pass from layer to layer as the fragments that threads hold, [warp of the batch][fragment][lane].
+ * pass from layer to layer as the fragments that threads hold, split: [warp of the batch][high
+ * halves' fragments, then low halves'][lane].
  */
 #pragma once
 
@@ -33,6 +34,11 @@ __host__ __device__ constexpr int inputs(layer which)
                                : CHANNELS;
 }
 
+__host__ __device__ constexpr int layer_halves(layer which)
+{
+    return which == EXPAND || which == PROJECT ? weight_halves(3) : 2;
+}
+
 struct arguments {
     const half *in; /* DOWNSAMPLE reads rows, the others fragments */
     const half *tiles;
@@ -56,18 +62,20 @@ SL_DEVICE size_t fragment_index(int fragment, int count)
 }
 
 template <layer LAYER, int STEPS>
-SL_DEVICE void load_inputs(uint32_t (&rows)[STEPS][4], const arguments &a, int first_step)
+SL_DEVICE void load_inputs(operand<STEPS> &rows, const arguments &a, int first_step)
 {
+    constexpr int FRAGMENTS = inputs(LAYER) / 16;
 #pragma unroll
     for (int row = 0; LAYER == DOWNSAMPLE && row < 2; row++) {
         size_t alert = min(own_alert(row), (size_t)a.count - 1);
-        load_row(rows, a.in + alert * inputs(LAYER) + first_step * 16, row);
+        load_from_patch<3>(rows, a.in + alert * 2 * inputs(LAYER) + first_step * 16, row);
     }
 #pragma unroll
     for (int step = 0; LAYER != DOWNSAMPLE && step < STEPS; step++) {
-        uint4 pairs =
-            __ldcg((const uint4 *)a.in + fragment_index(first_step + step, inputs(LAYER) / 16));
-        memcpy(rows[step], &pairs, sizeof pairs);
+        const uint4 *from = (const uint4 *)a.in + fragment_index(first_step + step, 2 * FRAGMENTS);
+        uint4 high = __ldcg(from), low = __ldcg(from + FRAGMENTS * 32);
+        memcpy(rows.high[step], &high, sizeof high);
+        memcpy(rows.low[step], &low, sizeof low);
     }
 }
 
@@ -92,6 +100,21 @@ SL_DEVICE void leave_residual(float (&x)[GROUPS][4], const arguments &a, int col
 }
 
 template <int GROUPS>
+SL_DEVICE void store_for_next_layer(const float (&x)[GROUPS][4], const arguments &a, int column)
+{
+    operand<GROUPS / 2> rows;
+    split(rows, x);
+    int fragments = a.outputs / 16;
+#pragma unroll
+    for (int step = 0; step < GROUPS / 2; step++) {
+        uint4 *to = (uint4 *)a.out + fragment_index(column / 16 + step, 2 * fragments);
+        const uint32_t *high = rows.high[step], *low = rows.low[step];
+        to[0] = {high[0], high[1], high[2], high[3]};
+        to[fragments * 32] = {low[0], low[1], low[2], low[3]};
+    }
+}
+
+template <int GROUPS>
 SL_DEVICE void store_for_head(const float (&x)[GROUPS][4], const arguments &a, int column)
 {
 #pragma unroll
@@ -109,7 +132,9 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
 {
     constexpr int COLUMNS = columns(LAYER), GROUPS = COLUMNS / 8;
     constexpr int STEPS = stream::TILE_BYTES / (GROUPS * 256), TILES = inputs(LAYER) / 16 / STEPS;
-    constexpr int AHEAD = SL_MIN(TILES, 32 / STEPS); /* tiles' worth of inputs in registers */
+    constexpr int HALVES = layer_halves(LAYER);
+    static_assert(HALVES == 1 || 16 * STEPS == SLICE);
+    constexpr int AHEAD = SL_MIN(TILES, 16 / STEPS); /* tiles' worth of inputs in registers */
     constexpr int CENTRE_TAP = BIAS_TAP / 2;         /* the only one that meets a pixel */
     constexpr bool NORMALISED = LAYER == EXPAND || LAYER == JUNCTION;
     extern __shared__ __align__(128) char shared[];
@@ -121,8 +146,8 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
         taps[threadIdx.x] = a.taps ? a.taps[CENTRE_TAP * CHANNELS + channel] : 1;
         tap_biases[threadIdx.x] = a.taps ? a.taps[BIAS_TAP * CHANNELS + channel] : 0;
     }
-    const char *tiles = (const char *)(a.tiles + column * inputs(LAYER));
-    stream weights = {shared + RING_AT, tiles, TILES, TILES, GROUP_THREADS, 1};
+    const char *tiles = (const char *)(a.tiles + column * inputs(LAYER) * HALVES);
+    stream weights = {shared + RING_AT, tiles, HALVES * TILES, HALVES * TILES, GROUP_THREADS, 1};
     start(weights);
     follow_previous_kernel();
 
@@ -132,7 +157,7 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
         float4 residual = __ldcg(own_residual(a, column, group));
         memcpy(x[group], &residual, sizeof residual);
     }
-    uint32_t rows[AHEAD][STEPS][4];
+    operand<STEPS> rows[AHEAD];
 #pragma unroll
     for (int tile = 0; tile < AHEAD; tile++)
         load_inputs<LAYER>(rows[tile], a, tile * STEPS);
@@ -140,8 +165,8 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
 #pragma unroll
     for (int tile = 0; tile < TILES; tile++) {
         if (NORMALISED)
-            add_moments(m, rows[tile % AHEAD]);
-        multiply<STEPS>(x, rows[tile % AHEAD], weights);
+            add_moments(m, rows[tile % AHEAD].high);
+        multiply<2, HALVES>(x, rows[tile % AHEAD], weights);
         if (tile + AHEAD < TILES)
             load_inputs<LAYER>(rows[tile % AHEAD], a, (tile + AHEAD) * STEPS);
     }
@@ -154,19 +179,12 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
         add_bias(x, bias);
         leave_residual(x, a, column, taps, tap_biases);
     }
+    if (LAYER == EXPAND)
+        activate(x);
     if (LAYER == JUNCTION)
         store_for_head(x, a, column);
     else
-#pragma unroll
-        for (int step = 0; step < GROUPS / 2; step++) {
-            uint32_t pairs[4];
-            if (LAYER == EXPAND)
-                activate_step(pairs, x, step);
-            else
-                round_step(pairs, x, step);
-            ((uint4 *)a.out)[fragment_index(column / 16 + step, a.outputs / 16)] = {
-                pairs[0], pairs[1], pairs[2], pairs[3]};
-        }
+        store_for_next_layer(x, a, column);
 }
 
 } // namespace convnext::last_stage

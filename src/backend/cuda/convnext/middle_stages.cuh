@@ -62,10 +62,45 @@ template <class S> SL_DEVICE half *own_matrices(const place &me)
     return (half *)me.shared + (me.first_row + lane % 16) * S::PITCH + lane / 16 * 8;
 }
 
-/* Leaves the second part's rows in shared memory. */
-template <class S> SL_DEVICE void hand_over(const float (&x)[S::GROUPS][4], const place &me)
+template <class S>
+SL_DEVICE void add_step(float (&x)[S::GROUPS][4], int step, const uint32_t (&pairs)[4], float sign)
 {
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        float2 pair = unpack_pair(pairs[i]);
+        x[2 * step + i / 2][i % 2 * 2] += sign * pair.x;
+        x[2 * step + i / 2][i % 2 * 2 + 1] += sign * pair.y;
+    }
+}
+
+/* Moves the second part's share of the residual to the first, through shared memory. The second
+ * keeps what float16 cannot carry, so their total loses nothing. */
+template <class S> SL_DEVICE void gather(float (&x)[S::GROUPS][4], const place &me)
+{
+    uint32_t moved[4];
     if (me.part == 1)
+#pragma unroll
+        for (int step = 0; step < S::GROUPS / 2; step++) {
+            round_step(moved, x, step);
+            sl_store_matrices<false>(moved, own_matrices<S>(me) + step * 16);
+            add_step<S>(x, step, moved, -1);
+        }
+    sync_team<S>(me);
+    if (me.part == 0)
+#pragma unroll
+        for (int step = 0; step < S::GROUPS / 2; step++) {
+            sl_load_matrices(moved, sl_shared_address(own_matrices<S>(me) + step * 16));
+            add_step<S>(x, step, moved, 1);
+        }
+    __syncwarp();
+}
+
+/* Leaves the residual in shared memory. */
+template <class S> SL_DEVICE void share_rows(float (&x)[S::GROUPS][4], const place &me)
+{
+    if (S::PARTS > 1)
+        gather<S>(x, me);
+    if (me.part == 0)
 #pragma unroll
         for (int step = 0; step < S::GROUPS / 2; step++) {
             uint32_t rounded[4];
@@ -73,47 +108,6 @@ template <class S> SL_DEVICE void hand_over(const float (&x)[S::GROUPS][4], cons
             sl_store_matrices<false>(rounded, own_matrices<S>(me) + step * 16);
         }
     sync_team<S>(me);
-}
-
-/* Leaves the residual in shared memory. */
-template <class S> SL_DEVICE void share_rows(const float (&x)[S::GROUPS][4], const place &me)
-{
-    half *own = own_matrices<S>(me);
-    uint32_t others[S::GROUPS / 2][4];
-    if (S::PARTS > 1)
-        hand_over<S>(x, me);
-    if (me.part == 0) {
-#pragma unroll
-        for (int step = 0; S::PARTS > 1 && step < S::GROUPS / 2; step++)
-            sl_load_matrices(others[step], sl_shared_address(own + step * 16));
-        __syncwarp();
-#pragma unroll
-        for (int step = 0; step < S::GROUPS / 2; step++) {
-            uint32_t rounded[4];
-            round_step(rounded, x, step);
-#pragma unroll
-            for (int i = 0; S::PARTS > 1 && i < 4; i++)
-                rounded[i] = add_pairs(rounded[i], others[step][i]);
-            sl_store_matrices<false>(rounded, own + step * 16);
-        }
-    }
-    sync_team<S>(me);
-}
-
-/* Adds what the second part has handed over. */
-template <class S> SL_DEVICE void take_over(float (&x)[S::GROUPS][4], const place &me)
-{
-#pragma unroll
-    for (int step = 0; step < S::GROUPS / 2; step++) {
-        uint32_t others[4];
-        sl_load_matrices(others, sl_shared_address(own_matrices<S>(me) + step * 16));
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            float2 pair = unpack_pair(others[i]);
-            x[2 * step + i / 2][i % 2 * 2] += pair.x;
-            x[2 * step + i / 2][i % 2 * 2 + 1] += pair.y;
-        }
-    }
 }
 
 /* One thread convolves one channel of one alert in place, in float32, adding `offset` to its
@@ -175,14 +169,14 @@ SL_DEVICE void run_block(float (&x)[S::GROUPS][4], const stage_view &stage, int 
         convolve_channel<S>(rows + alert * S::PIXELS * S::PITCH + channel, bias[EXPANSION], taps);
     sync_team<S>(me);
 
-    uint32_t convolved[S::GROUPS / 2][4];
+    operand<S::GROUPS / 2> convolved;
 #pragma unroll
     for (int step = 0; step < S::GROUPS / 2; step++)
-        sl_load_matrices(convolved[step], sl_shared_address(own_matrices<S>(me) + step * 16));
+        sl_load_matrices(convolved.high[step], sl_shared_address(own_matrices<S>(me) + step * 16));
     if (S::PARTS > 1)
         sync_team<S>(me); /* the second part will write over these rows */
-    add_mlp(x, convolved, stage.norms[block], biases + me.part * (HIDDEN / S::PARTS),
-            HIDDEN / S::PARTS, weights);
+    add_mlp<STAGE>(x, convolved, stage.norms[block], biases + me.part * (HIDDEN / S::PARTS),
+                   HIDDEN / S::PARTS, weights);
 }
 
 template <int STAGE>
@@ -213,22 +207,25 @@ static __global__ void __launch_bounds__(shape<STAGE>::THREADS, 1)
     follow_previous_kernel();
 
     constexpr int INPUTS = entry_inputs(STAGE) / S::PARTS;
-    uint32_t patches[INPUTS / 16][4];
-#pragma unroll
-    for (int row = 0; row < 2; row++) {
-        size_t patch = (size_t)first_alert * S::PIXELS + min(me.row(row), rows - 1);
-        load_row(patches, a.entering + (patch * S::PARTS + part) * INPUTS, row);
-    }
     float x[S::GROUPS][4] = {};
-    multiply<INPUTS / 16, false>(x, patches, weights);
+#pragma unroll
+    for (int first = 0; first < INPUTS; first += SLICE) {
+        operand<SLICE / 16> slice;
+#pragma unroll
+        for (int row = 0; row < 2; row++) {
+            size_t patch = (size_t)first_alert * S::PIXELS + min(me.row(row), rows - 1);
+            const half *from = a.entering + patch * 2 * entry_inputs(STAGE);
+            load_from_patch<STAGE>(slice, from + part * INPUTS + first, row);
+        }
+        multiply<2, 2>(x, slice, weights);
+    }
 
     for (int block = 0; block < a.stage.blocks; block++)
         run_block<STAGE>(x, a.stage, block, me, weights);
     if (S::PARTS > 1) {
-        hand_over<S>(x, me);
+        gather<S>(x, me);
         if (part > 0)
             return;
-        take_over<S>(x, me);
     }
     add_bias(x, a.stage.stage_bias);
     normalise(x, a.stage.norms[a.stage.blocks]);

@@ -26,7 +26,7 @@ weight_offsets locate_weights(const sl_network *network)
     }
     at.stem_scale = reserve(&at.size, stage_channels(0) * sizeof(float));
     at.stem_shift = reserve(&at.size, stage_channels(0) * sizeof(float));
-    at.junction_tiles = reserve(&at.size, MAX_JUNCTION * stage_channels(3) * sizeof(half));
+    at.junction_tiles = reserve(&at.size, MAX_JUNCTION * stage_channels(3) * 2 * sizeof(half));
     at.junction_bias = reserve(&at.size, MAX_JUNCTION * sizeof(float));
     return at;
 }
@@ -72,21 +72,35 @@ bool covers(const sl_network *network, starling_error *why)
 
 static half to_half(float value) { return __half_raw{(unsigned short)sl_half_bits(value)}; }
 
+/* What to_half leaves out. Floats near 1.5 x 2^13 times the value's own power of two lie as far
+ * apart as float16 values do near the value. Unlike __half2float, this has no branches. */
+static float low_part(float value)
+{
+    float power = std::max(fabsf(value), 0x1p-14f);
+    uint32_t bits;
+    memcpy(&bits, &power, sizeof bits);
+    bits &= 0x7f800000;
+    memcpy(&power, &bits, sizeof power);
+    float shift = power * 0x1.8p13f;
+    return value - ((value + shift) - shift);
+}
+
 constexpr int MAX_OUTPUTS = EXPANSION * stage_channels(3);
 
 /* A layer as the kernels see it. Its inputs are [pixel][channel], `pitch` channels to a pixel. */
 struct matrix {
     const float *weight; /* [outputs], `stride` apart, of [channels][pixels] */
     int outputs, stride, channels, pixels, pitch;
+    int halves;                    /* float16 values to a weight */
     const float *input_scale;      /* [channels], or NULL */
     float gain[MAX_OUTPUTS];       /* of each output */
     float input_mean[MAX_OUTPUTS]; /* taken from each output's scaled weights */
 };
 
-static void describe(matrix *m, const sl_conv *conv, int pitch)
+static void describe(matrix *m, const sl_conv *conv, int pitch, int halves)
 {
     int pixels = conv->kernel * conv->kernel;
-    *m = {conv->weight, conv->outputs, conv->inputs * pixels, conv->inputs, pixels, pitch};
+    *m = {conv->weight, conv->outputs, conv->inputs * pixels, conv->inputs, pixels, pitch, halves};
     for (int o = 0; o < m->outputs; o++)
         m->gain[o] = 1;
 }
@@ -122,33 +136,59 @@ static size_t tile_index(size_t outputs, size_t output, size_t input)
            input % 8;
 }
 
-/* Writes a rectangle of `m` as tiles that follow each other along the inputs. Returns its end. */
+/* Some of one output's weights, with all that is folded into them, and zeros for padding. */
+static void fold_weights(float *folded, const matrix *m, int output, int first_input, int inputs)
+{
+    const float *weights = m->weight + (size_t)output * m->stride;
+    float mean = m->input_mean[output], gain = m->gain[output];
+    memset(folded, 0, inputs * sizeof *folded);
+    for (int i = 0; i < inputs; i += m->pitch) {
+        int pixel = (first_input + i) / m->pitch, first = (first_input + i) % m->pitch;
+        for (int c = first; c < SL_MIN(first + inputs, m->channels); c++) {
+            float scale = m->input_scale ? m->input_scale[c] : 1;
+            folded[i + c - first] = (weights[c * m->pixels + pixel] * scale - mean) * gain;
+        }
+    }
+}
+
+/* Writes a rectangle of `m` as tiles that follow each other along the inputs. Returns its end. The
+ * inputs are whole pixels, or lie within one. */
 static half *put_tiles(half *tiles, const matrix *m, int first_output, int outputs, int first_input,
                        int inputs)
 {
-    for (int o = first_output; o < SL_MIN(first_output + outputs, m->outputs); o++) {
-        const float *weights = m->weight + (size_t)o * m->stride;
-        int pixel = first_input / m->pitch, channel = first_input % m->pitch;
-        for (int i = 0; i < inputs; i++, channel++) {
-            if (channel == m->pitch) {
-                channel = 0;
-                pixel++;
-            }
-            if (channel >= m->channels)
-                continue;
-            float scale = m->input_scale ? m->input_scale[channel] : 1;
-            float weight = weights[channel * m->pixels + pixel] * scale - m->input_mean[o];
-            tiles[tile_index(outputs, o - first_output, i)] = to_half(weight * m->gain[o]);
+    constexpr int MAX_INPUTS = SL_MAX(SLICE, stage_channels(2)), RUN = 8;
+    size_t size = (size_t)outputs * inputs;
+    for (int o = 0; o < SL_MIN(outputs, m->outputs - first_output); o++) {
+        float left[MAX_INPUTS];
+        fold_weights(left, m, first_output + o, first_input, inputs);
+        for (int part = 0; part < m->halves; part++) {
+            uint16_t rounded[MAX_INPUTS];
+            for (int i = 0; part > 0 && i < inputs; i++)
+                left[i] = low_part(left[i]);
+            for (int i = 0; i < inputs; i++)
+                rounded[i] = (uint16_t)sl_half_bits(left[i]);
+            for (int i = 0; i < inputs; i += RUN)
+                memcpy((void *)(tiles + part * size + tile_index(outputs, o, i)), rounded + i,
+                       RUN * sizeof(half));
         }
     }
-    return tiles + (size_t)outputs * inputs;
+    return tiles + size * m->halves;
+}
+
+/* The same, a SLICE of inputs at a time. */
+static half *put_slices(half *tiles, const matrix *m, int first_output, int outputs,
+                        int first_input, int inputs)
+{
+    for (int first = first_input; first < first_input + inputs; first += SLICE)
+        tiles = put_tiles(tiles, m, first_output, outputs, first, SLICE);
+    return tiles;
 }
 
 /* For the dense kernel: all the inputs of the first `columns` outputs, then of the next. */
 static half *put_columns(half *tiles, const matrix *m, int outputs, int columns)
 {
     for (int first = 0; first < outputs; first += columns)
-        tiles = put_tiles(tiles, m, first, columns, 0, m->pixels * m->pitch);
+        tiles = put_slices(tiles, m, first, columns, 0, m->pixels * m->pitch);
     return tiles;
 }
 
@@ -162,10 +202,10 @@ static half *put_stem(half *tiles, const sl_conv *stem)
             int input = stamp * 16 + column / 2 * 8 + row * 2 + column % 2;
             float weight = stem->weight[o * SL_STAMP_COUNT * 16 + i];
             half *at = tiles + tile_index(stage_channels(0), o, input);
-            at[0] = at[TILE] = to_half(weight);
-            at[2 * TILE] = to_half(weight - __half2float(at[0]));
+            at[0] = to_half(weight);
+            at[TILE] = to_half(low_part(weight));
         }
-    return tiles + STEM_TILES * TILE;
+    return tiles + 2 * TILE;
 }
 
 static void put_tap_tables(float *words, const sl_conv *depthwise)
@@ -199,22 +239,22 @@ static half *put_entry(half *tiles, float *bias, const sl_convnext_stage *stage,
         return put_stem(tiles, &stage->entry);
     }
     matrix entry;
-    describe(&entry, &stage->entry, stage_channels(s - 1));
+    describe(&entry, &stage->entry, stage_channels(s - 1), 2);
     fold_norm(&entry, &stage->norm, stage->entry.bias, bias);
     if (s == 3)
         return put_columns(tiles, &entry, stage_channels(s), NARROW_COLUMNS);
     int inputs = entry_inputs(s) / stage_parts(s);
-    return put_tiles(tiles, &entry, 0, stage_channels(s), part * inputs, inputs);
+    return put_slices(tiles, &entry, 0, stage_channels(s), part * inputs, inputs);
 }
 
 static half *put_block(half *tiles, float *biases, const sl_convnext_block *block, int s, int part)
 {
     int channels = stage_channels(s), hidden = EXPANSION * channels;
     matrix expand, project;
-    describe(&expand, &block->expand, channels);
+    describe(&expand, &block->expand, channels, weight_halves(s));
     fold_norm(&expand, &block->norm, block->expand.bias, biases);
     fold_mean(&expand);
-    describe(&project, &block->project, hidden);
+    describe(&project, &block->project, hidden, weight_halves(s));
     for (int c = 0; c < project.outputs; c++) {
         project.gain[c] = block->gamma[c] / 2;
         biases[hidden + c] = block->gamma[c] * block->project.bias[c];
@@ -267,7 +307,7 @@ static void put_junction(half *tiles, float *bias, const sl_network *network)
     const sl_dense *joint = &network->head.joint.layers[0];
     sl_conv share = {network->embedding_size, joint->outputs, 1, joint->weight, joint->bias};
     matrix junction;
-    describe(&junction, &share, stage_channels(3));
+    describe(&junction, &share, stage_channels(3), 2);
     junction.stride = joint->inputs;
     fold_norm(&junction, &network->convnext.final_norm, joint->bias, bias);
     fold_mean(&junction);

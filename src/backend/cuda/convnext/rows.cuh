@@ -24,13 +24,14 @@ struct stage_view {
     norm_shape norms[SL_MAX_STAGE_BLOCKS + 1]; /* each block's, then the one after the stage */
 };
 
-SL_DEVICE uint32_t add_pairs(uint32_t first, uint32_t second)
-{
-    half2 sum = __hadd2(*(half2 *)&first, *(half2 *)&second);
-    return *(uint32_t *)&sum;
-}
-
 SL_DEVICE float2 unpack_pair(uint32_t pair) { return __half22float2(*(half2 *)&pair); }
+
+SL_DEVICE void split_pair(uint32_t &high, uint32_t &low, float first, float second)
+{
+    high = sl_pack_halves(first, second);
+    float2 kept = unpack_pair(high);
+    low = sl_pack_halves(first - kept.x, second - kept.y);
+}
 
 /* This thread's two entries of a vector over channels. */
 SL_DEVICE float2 own_pair(const float *vector, int group)
@@ -110,11 +111,19 @@ SL_DEVICE void inverse_spreads(float (&scales)[2], const moments &m, norm_shape 
     }
 }
 
-/* Twice the GELU. The two constants minimise the largest difference from the erf form, 2.7e-4,
- * which is about what rounding the result to float16 adds. */
+/* Twice the GELU. The polynomial minimises the largest difference from the erf form, 2.6e-5. It is
+ * held where tanh has saturated, since further out it would change sign. */
 SL_DEVICE float double_gelu(float x)
 {
-    return x + x * fast_tanh(x * (0.80016f + 0.0347f * (x * x)));
+    float square = fminf(x * x, 50);
+    return x + x * fast_tanh(x * (0.79750788f + square * (0.037005646f - 0.00035151679f * square)));
+}
+
+template <int GROUPS> SL_DEVICE void activate(float (&x)[GROUPS][4])
+{
+#pragma unroll
+    for (int i = 0; i < 4 * GROUPS; i++)
+        x[i / 4][i % 4] = double_gelu(x[i / 4][i % 4]);
 }
 
 /* Finishes the norm that was folded into a product. */
@@ -140,49 +149,34 @@ SL_DEVICE void round_step(uint32_t (&pairs)[4], const float (&x)[GROUPS][4], int
             sl_pack_halves(x[2 * step + i / 2][i % 2 * 2], x[2 * step + i / 2][i % 2 * 2 + 1]);
 }
 
-/* The same, after the activation. */
-template <int GROUPS>
-SL_DEVICE void activate_step(uint32_t (&pairs)[4], float (&x)[GROUPS][4], int step)
+/* Splits all the channels into a product's inputs. */
+template <int GROUPS> SL_DEVICE void split(operand<GROUPS / 2> &rows, const float (&x)[GROUPS][4])
 {
 #pragma unroll
-    for (int i = 0; i < 8; i++)
-        x[2 * step + i / 4][i % 4] = double_gelu(x[2 * step + i / 4][i % 4]);
-    round_step(pairs, x, step);
+    for (int i = 0; i < 2 * GROUPS; i++)
+        split_pair(rows.high[i / 4][i % 4], rows.low[i / 4][i % 4], x[i / 2][i % 2 * 2],
+                   x[i / 2][i % 2 * 2 + 1]);
 }
 
 /* x += project(GELU(expand(norm(y)))) over `hidden` channels, less the projection's bias. The
  * hidden channels exist only in registers, CHUNK at a time. */
-template <int GROUPS, class stream>
-SL_DEVICE void add_mlp(float (&x)[GROUPS][4], uint32_t (&y)[GROUPS / 2][4], norm_shape norm,
+template <int STAGE, int GROUPS, class stream>
+SL_DEVICE void add_mlp(float (&x)[GROUPS][4], operand<GROUPS / 2> &y, norm_shape norm,
                        const float *bias, int hidden, stream &weights)
 {
     moments m = {};
     float scales[2];
-    add_moments(m, y);
+    add_moments(m, y.high);
     inverse_spreads(scales, m, norm);
 #pragma unroll 1
     for (int first = 0; first < hidden; first += CHUNK) {
         float chunk[CHUNK / 8][4] = {};
-        multiply<GROUPS / 2, false>(chunk, y, weights);
+        multiply<1, weight_halves(STAGE), false>(chunk, y, weights);
         finish_norm(chunk, scales, bias + first);
-        uint32_t rounded[CHUNK / 16][4];
-#pragma unroll
-        for (int step = 0; step < CHUNK / 16; step++)
-            activate_step(rounded[step], chunk, step);
-        multiply<CHUNK / 16>(x, rounded, weights);
-    }
-}
-
-/* Writes one of the thread's two rows to global memory. */
-template <int GROUPS> SL_DEVICE void store_row(half *to, const float (&x)[GROUPS][4], int row)
-{
-#pragma unroll
-    for (int group = 0; group < GROUPS; group += 4) {
-        uint32_t pairs[4];
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            pairs[i] = sl_pack_halves(x[group + i][row * 2], x[group + i][row * 2 + 1]);
-        ((uint4 *)to)[group + threadIdx.x % 4] = {pairs[0], pairs[1], pairs[2], pairs[3]};
+        activate(chunk);
+        operand<CHUNK / 16> activated;
+        split(activated, chunk);
+        multiply<2, weight_halves(STAGE)>(x, activated, weights);
     }
 }
 
@@ -198,16 +192,35 @@ template <int STEPS> SL_DEVICE void load_row(uint32_t (&rows)[STEPS][4], const h
     }
 }
 
-/* Writes a row, pixel (y, x) of a stage, into the 2x2 patch that the next stage reads it from. The
- * last row and column are in no patch. */
+/* Reads one of the thread's two rows, from the place of its high halves in a patch of STAGE. */
+template <int STAGE, int STEPS>
+SL_DEVICE void load_from_patch(operand<STEPS> &rows, const half *from, int row)
+{
+    load_row(rows.high, from, row);
+    load_row(rows.low, from + entry_inputs(STAGE), row);
+}
+
+/* Writes a row, pixel (y, x) of a stage, into the 2x2 patch that the next stage reads it from. A
+ * patch is its high halves, then its low ones. The last row and column are in no patch. */
 template <int STAGE, int GROUPS>
 SL_DEVICE void store_in_patch(half *patches, int alert, int y, int x,
                               const float (&values)[GROUPS][4], int row)
 {
-    constexpr int SIDE = stage_side(STAGE + 1);
+    constexpr int SIDE = stage_side(STAGE + 1), INPUTS = entry_inputs(STAGE + 1);
+    if (y >= 2 * SIDE || x >= 2 * SIDE)
+        return;
     size_t patch = ((size_t)alert * SIDE + y / 2) * SIDE + x / 2;
-    if (y < 2 * SIDE && x < 2 * SIDE)
-        store_row(patches + (patch * PATCH_PIXELS + y % 2 * 2 + x % 2) * GROUPS * 8, values, row);
+    uint4 *to =
+        (uint4 *)(patches + patch * 2 * INPUTS) + (y % 2 * 2 + x % 2) * GROUPS + threadIdx.x % 4;
+#pragma unroll
+    for (int group = 0; group < GROUPS; group += 4) {
+        uint32_t high[4], low[4];
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            split_pair(high[i], low[i], values[group + i][row * 2], values[group + i][row * 2 + 1]);
+        to[group] = {high[0], high[1], high[2], high[3]};
+        to[INPUTS / 8 + group] = {low[0], low[1], low[2], low[3]};
+    }
 }
 
 } // namespace convnext

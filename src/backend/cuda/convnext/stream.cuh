@@ -13,6 +13,11 @@ namespace convnext
 constexpr int GROUP_THREADS = SL_WARPGROUP_THREADS, GROUP_ROWS = 64; /* of a warpgroup */
 constexpr int PIECE_BYTES = 8192; /* of a tile, copied at a time before Hopper */
 
+/* A product's inputs, 16 to a step. `low` is touched only if the product splits its rows. */
+template <int STEPS> struct operand {
+    uint32_t high[STEPS][4], low[STEPS][4];
+};
+
 /* Hopper keeps these behind the tiles. */
 struct slot_state {
     uint64_t arrival;
@@ -90,27 +95,33 @@ template <class stream> SL_DEVICE void advance(stream &s)
 }
 
 /* sums (+)= rows x the stream's next matrix, which has 16 * STEPS inputs and 8 * GROUPS outputs and
- * takes a whole number of tiles. */
-template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
-SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
+ * takes a whole number of tiles. Each side has one or two halves; low x low is left out. */
+template <int ROW_HALVES, int WEIGHT_HALVES, bool ACCUMULATE = true, int STEPS, int GROUPS,
+          class stream>
+SL_DEVICE void multiply(float (&sums)[GROUPS][4], operand<STEPS> &rows, stream &s)
 {
     constexpr int TILE_STEPS = SL_MIN(STEPS, stream::TILE_BYTES / (GROUPS * 256));
     constexpr int WIDTH = SL_MIN(GROUPS, 16);
 #pragma unroll
-    for (int step = 0; step < STEPS; step++)
-        pin(rows[step]);
+    for (int step = 0; step < STEPS; step++) {
+        pin(rows.high[step]);
+        if (ROW_HALVES > 1)
+            pin(rows.low[step]);
+    }
     pin(sums);
     if (s.next == 0)
         arrival_wait(&state_of(s, 0)->arrival, 0);
 #pragma unroll
-    for (int first = 0; first < STEPS; first += TILE_STEPS) {
+    for (int first = 0; first < WEIGHT_HALVES * STEPS; first += TILE_STEPS) {
         uint64_t tile = tile_descriptor(s.ring + s.slot * stream::TILE_BYTES);
         sl_products_begin();
 #pragma unroll
         for (int at = 0; at < TILE_STEPS * GROUPS; at += WIDTH) {
             int step = first + at / GROUPS;
-            wgmma<8 * WIDTH>(sums + at % GROUPS, rows[step], tile + at * 256 / 16,
+            wgmma<8 * WIDTH>(sums + at % GROUPS, rows.high[step % STEPS], tile + at * 256 / 16,
                              ACCUMULATE || step > 0);
+            if (ROW_HALVES > 1 && step < STEPS)
+                wgmma<8 * WIDTH>(sums + at % GROUPS, rows.low[step], tile + at * 256 / 16, true);
         }
         sl_products_commit();
         if (first > 0)
@@ -144,15 +155,17 @@ template <class stream> SL_DEVICE void start(stream &s)
         fetch(s, piece);
 }
 
-template <int STEPS, bool ACCUMULATE = true, int GROUPS, class stream>
-SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s)
+template <int ROW_HALVES, int WEIGHT_HALVES, bool ACCUMULATE = true, int STEPS, int GROUPS,
+          class stream>
+SL_DEVICE void multiply(float (&sums)[GROUPS][4], operand<STEPS> &rows, stream &s)
 {
     constexpr int PIECE_STEPS = PIECE_BYTES / (GROUPS * 256);
     if (!ACCUMULATE)
         memset(sums, 0, sizeof sums);
     const char *piece = NULL;
 #pragma unroll
-    for (int step = 0; step < STEPS; step++) {
+    for (int at = 0; at < WEIGHT_HALVES * STEPS; at++) {
+        int step = at % STEPS;
         if (step % PIECE_STEPS == 0) {
             sl_copy_wait<stream::PIECES - 2>();
             sync_threads(s.barrier, s.threads);
@@ -164,8 +177,12 @@ SL_DEVICE void multiply(float (&sums)[GROUPS][4], uint32_t (*rows)[4], stream &s
             uint32_t weights[4];
             sl_load_matrices(
                 weights, sl_shared_address(piece + (step % PIECE_STEPS * GROUPS + group) * 256));
-            sl_mma(sums[group], rows[step], weights[0], weights[1]);
-            sl_mma(sums[group + 1], rows[step], weights[2], weights[3]);
+#pragma unroll
+            for (int i = 0; i < 2; i++) {
+                sl_mma(sums[group + i], rows.high[step], weights[2 * i], weights[2 * i + 1]);
+                if (ROW_HALVES > 1 && at < STEPS)
+                    sl_mma(sums[group + i], rows.low[step], weights[2 * i], weights[2 * i + 1]);
+            }
         }
     }
 }
