@@ -11,7 +11,7 @@ static const double INTEGRAL_LIMIT = 0.25, PROPORTIONAL_LIMIT = 3;
 static double clamp(double value, double limit) { return fmax(-limit, fmin(value, limit)); }
 
 /* More workers finish in larger clumps, and need more in hand. */
-static double target_depth(int workers) { return 0.25 + workers / 8.0; }
+static double target_depth(int workers) { return 0.4 + workers / 8.0; }
 
 sl_pacer sl_pacer_initial(int workers)
 {

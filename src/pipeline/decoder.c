@@ -1,62 +1,68 @@
-/* Decoders prepare each slot where it lies, oldest batch first. */
-#include "engine/prepare.h"
+/* Decoders prepare the slots that readers have left for them, oldest first. */
 #include "pipeline/stages.h"
 
-/* The oldest batch with a slot that no decoder has taken. NULL once there will be no more. */
-static sl_flight *await_slots(sl_pipeline *pipeline)
+starling_status sl_pipeline_decode(sl_pipeline *pipeline, sl_preparer *preparer, sl_slot slot,
+                                   starling_error *err)
 {
-    while (!pipeline->aborted) {
-        for (uint64_t number = pipeline->taken; number < pipeline->started; number++) {
-            sl_flight *flight = sl_flight_of(pipeline, number);
-            if (flight->claimed < flight->batch->count)
-                return flight;
-        }
-        if (pipeline->readers_left == 0)
-            break;
-        pthread_cond_wait(&pipeline->can_decode, &pipeline->lock);
-    }
-    return NULL;
+    int64_t began_ns = sl_now_ns();
+    starling_status status = sl_prepare(preparer, slot.flight->batch, slot.index, err);
+    pipeline->decode_ns += sl_now_ns() - began_ns;
+    return status;
 }
 
-static starling_status decode(sl_preparer *preparer, sl_batch *batch, int first, int count,
-                              starling_error *err)
+void sl_pipeline_count_decoded(sl_pipeline *pipeline, sl_slot slot)
 {
-    for (int slot = first; slot < first + count; slot++) {
-        SL_TRY(sl_prepare(preparer, batch, slot, err));
+    slot.flight->decoded++;
+    sl_pipeline_mark_if_ready(pipeline, slot.flight);
+}
+
+/* How many slots it took: none once there will be no more. */
+static int take_slots(sl_pipeline *pipeline, sl_slot slots[SL_SLOTS_PER_WAKE])
+{
+    while (!pipeline->aborted && (pipeline->backlog_count || pipeline->readers_left)) {
+        if (pipeline->backlog_count && pipeline->decoding < sl_decoders_allowed(pipeline)) {
+            int count = SL_MIN(SL_SLOTS_PER_WAKE, pipeline->backlog_count);
+            for (int i = 0; i < count; i++)
+                slots[i] = *sl_backlog_at(pipeline, i);
+            pipeline->backlog_first = (int)(sl_backlog_at(pipeline, count) - pipeline->backlog);
+            pipeline->backlog_count -= count;
+            return count;
+        }
+        pthread_cond_wait(&pipeline->can_decode, &pipeline->lock);
+    }
+    return 0;
+}
+
+static starling_status decode_and_free_stamps(sl_pipeline *pipeline, sl_preparer *preparer,
+                                              const sl_slot *slots, int count, starling_error *err)
+{
+    for (const sl_slot *slot = slots; slot < slots + count; slot++) {
+        SL_TRY(sl_pipeline_decode(pipeline, preparer, *slot, err));
         for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
-            sl_buffer_free(&batch->alerts[slot].stamps[stamp]);
+            sl_buffer_free(&slot->flight->batch->alerts[slot->index].stamps[stamp]);
     }
     return STARLING_OK;
 }
 
 void *sl_decoder_main(void *argument)
 {
-    sl_pipeline *pipeline = ((sl_stage_thread *)argument)->pipeline;
-    starling_error err;
-    sl_preparer *preparer = sl_preparer_new(pipeline->options.engine);
-    starling_status status = preparer ? STARLING_OK : sl_out_of_memory(&err);
-
+    const sl_stage_thread *thread = argument;
+    sl_pipeline *pipeline = thread->pipeline;
+    sl_slot slots[SL_SLOTS_PER_WAKE];
     pthread_mutex_lock(&pipeline->lock);
-    sl_flight *flight;
-    while (status == STARLING_OK && (flight = await_slots(pipeline))) {
-        int first = flight->claimed;
-        int count = SL_MIN(SL_SLOTS_PER_WAKE, flight->batch->count - first);
-        flight->claimed += count;
+    for (int count; (count = take_slots(pipeline, slots));) {
+        pipeline->decoding++;
         pthread_mutex_unlock(&pipeline->lock);
-
-        int64_t began_ns = sl_now_ns();
-        status = decode(preparer, flight->batch, first, count, &err);
-        pipeline->decode_ns += sl_now_ns() - began_ns;
-
+        starling_error err;
+        starling_status status =
+            decode_and_free_stamps(pipeline, thread->preparer, slots, count, &err);
         pthread_mutex_lock(&pipeline->lock);
-        if (status == STARLING_OK) {
-            flight->decoded += count;
-            sl_pipeline_mark_if_ready(pipeline, flight);
-        }
+        pipeline->decoding--;
+        if (status != STARLING_OK)
+            sl_pipeline_fail(pipeline, &err, true);
+        for (int i = 0; status == STARLING_OK && i < count; i++)
+            sl_pipeline_count_decoded(pipeline, slots[i]);
     }
-    if (status != STARLING_OK)
-        sl_pipeline_fail(pipeline, &err, true);
     pthread_mutex_unlock(&pipeline->lock);
-    sl_preparer_free(preparer);
     return NULL;
 }

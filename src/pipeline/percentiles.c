@@ -1,12 +1,8 @@
 #include "pipeline/percentiles.h"
 
-#include <stdlib.h>
+#include "base/order.h"
 
-static int ascending(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
+#include <stdlib.h>
 
 sl_percentiles sl_durations_percentiles(sl_durations *durations)
 {
@@ -14,6 +10,6 @@ sl_percentiles sl_durations_percentiles(sl_durations *durations)
     if (count == 0)
         return (sl_percentiles){0};
     int64_t *ns = durations->ns;
-    qsort(ns, count, sizeof *ns, ascending);
+    qsort(ns, count, sizeof *ns, sl_order_int64s);
     return (sl_percentiles){ns[count * 50 / 100], ns[count * 95 / 100], ns[count * 99 / 100]};
 }

@@ -29,7 +29,7 @@ void sl_pipeline_mark_if_ready(sl_pipeline *pipeline, sl_flight *flight)
 void sl_pipeline_seal(sl_pipeline *pipeline, sl_flight *flight)
 {
     flight->sealed = true;
-    if (flight->claimed < flight->batch->count)
+    if (pipeline->backlog_count)
         pthread_cond_signal(&pipeline->can_decode);
     sl_pipeline_mark_if_ready(pipeline, flight);
 }
@@ -60,6 +60,9 @@ static void destroy(sl_pipeline *pipeline)
                                     &pipeline->can_write, &pipeline->has_ended};
     for (size_t i = 0; i < SL_COUNT(conditions); i++)
         pthread_cond_destroy(conditions[i]);
+    for (int i = 0; i < pipeline->thread_count; i++)
+        sl_preparer_free(pipeline->threads[i].preparer);
+    free(pipeline->backlog);
     free(pipeline->flights);
     free(pipeline->threads);
     free(pipeline->owed);
@@ -83,12 +86,15 @@ static sl_pipeline *create(const sl_pipeline_options *options)
     sl_condition_init(&pipeline->can_write);
     sl_condition_init(&pipeline->has_ended);
 
-    /* One batch in each worker, one before or behind it, and one each being filled and written. */
-    pipeline->flight_count = 2 * engine->workers + 2;
+    /* One batch in each worker and one before or behind it; one being filled, one being written,
+     * and one for the time that a flush takes. */
+    pipeline->flight_count = 2 * engine->workers + 3;
+    pipeline->decoder_count = engine->threads;
+    pipeline->backlog = calloc((size_t)engine->threads * SL_BACKLOG_PER_DECODER, sizeof(sl_slot));
     pipeline->flights = calloc((size_t)pipeline->flight_count, sizeof(sl_flight));
     int threads = options->source->readers + engine->threads + engine->workers + 1;
     pipeline->threads = calloc((size_t)threads, sizeof(sl_stage_thread));
-    bool complete = pipeline->flights && pipeline->threads;
+    bool complete = pipeline->backlog && pipeline->flights && pipeline->threads;
     for (int i = 0; complete && i < pipeline->flight_count; i++)
         complete = (pipeline->flights[i].batch = sl_engine_new_batch(options->engine)) != NULL;
     if (complete)
@@ -103,9 +109,14 @@ static starling_status start_stage(sl_pipeline *pipeline, const char *name, void
     for (int number = 0; number < count; number++) {
         sl_stage_thread *thread = &pipeline->threads[pipeline->thread_count];
         *thread = (sl_stage_thread){.pipeline = pipeline, .number = number};
+        bool decodes = main == sl_reader_main || main == sl_decoder_main;
+        if (decodes && !(thread->preparer = sl_preparer_new(pipeline->options.engine)))
+            return sl_out_of_memory(err);
         int code = pthread_create(&thread->id, NULL, main, thread);
-        if (code)
+        if (code) {
+            sl_preparer_free(thread->preparer);
             return sl_fail(err, STARLING_NO_MEMORY, "cannot start a thread: %s", strerror(code));
+        }
         pthread_setname_np(thread->id, name);
         pipeline->thread_count++;
     }

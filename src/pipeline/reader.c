@@ -1,4 +1,5 @@
-/* Readers take alerts from the source, pass them through the gates and put them into batches. */
+/* Readers take alerts from the source, pass them through the gates and put them into batches.
+ * When the decoders are behind, they decode too. */
 #include "pipeline/stages.h"
 
 static sl_flight *open_flight(sl_pipeline *pipeline)
@@ -59,20 +60,50 @@ static void owe_receipt(sl_pipeline *pipeline, void *receipt)
         pthread_cond_signal(&pipeline->can_write);
 }
 
-/* Trades `alert` for the memory of the slot that it goes into. True if a decoder is due. */
-static bool place(sl_pipeline *pipeline, sl_alert *alert)
+/* Decodes while the stamps are still in this core's cache, and keeps their memory for the next. */
+static void decode_here(const sl_stage_thread *thread, sl_slot slot, sl_alert *next)
 {
+    sl_pipeline *pipeline = thread->pipeline;
+    pthread_mutex_unlock(&pipeline->lock);
+    starling_error err;
+    starling_status status = sl_pipeline_decode(pipeline, thread->preparer, slot, &err);
+    sl_alert *decoded = &slot.flight->batch->alerts[slot.index];
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++) {
+        next->stamps[stamp] = decoded->stamps[stamp];
+        decoded->stamps[stamp] = (sl_buffer){0};
+    }
+    pthread_mutex_lock(&pipeline->lock);
+    if (status == STARLING_OK)
+        sl_pipeline_count_decoded(pipeline, slot);
+    else
+        sl_pipeline_fail(pipeline, &err, true);
+}
+
+/* Trades `alert` for the memory of the slot that it goes into, which has no stamps. True if a
+ * decoder is due. */
+static bool place(const sl_stage_thread *thread, sl_alert *alert)
+{
+    sl_pipeline *pipeline = thread->pipeline;
     sl_flight *flight = await_room(pipeline);
     if (!flight)
         return false;
     sl_batch *batch = flight->batch;
+    sl_slot slot = {flight, batch->count++};
     owe_receipt(pipeline, alert->receipt);
-    sl_alert spare = batch->alerts[batch->count];
-    batch->alerts[batch->count++] = *alert;
+    sl_alert spare = batch->alerts[slot.index];
+    batch->alerts[slot.index] = *alert;
     *alert = spare;
+
+    int decoders = sl_decoders_allowed(pipeline);
+    bool handed_over = pipeline->backlog_count < decoders * SL_BACKLOG_PER_DECODER;
+    if (handed_over)
+        *sl_backlog_at(pipeline, pipeline->backlog_count++) = slot;
     if (batch->count == batch->capacity)
         sl_pipeline_seal(pipeline, flight);
-    return !flight->sealed && (batch->count - flight->claimed) % SL_SLOTS_PER_WAKE == 0;
+    if (!handed_over)
+        decode_here(thread, slot, alert);
+    return pipeline->decoding < decoders && pipeline->backlog_count > 0 &&
+           pipeline->backlog_count % SL_SLOTS_PER_WAKE == 0;
 }
 
 static sl_read read_admitted(const sl_stage_thread *thread, sl_alert *alert, bool *skip,
@@ -113,7 +144,7 @@ void *sl_reader_main(void *argument)
             pipeline->stats.skipped++;
             owe_receipt(pipeline, alert.receipt);
         } else if (outcome == SL_READ_ALERT) {
-            wake_decoder = place(pipeline, &alert);
+            wake_decoder = place(thread, &alert);
         }
         pthread_mutex_unlock(&pipeline->lock);
         if (wake_decoder)

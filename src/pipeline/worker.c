@@ -1,7 +1,8 @@
 /* Whichever worker is free runs the next batch on the engine. */
 #include "pipeline/stages.h"
 
-/* How long a part-filled batch may keep a worker idle. While all are busy it goes on filling. */
+/* How long a part-filled batch may keep a worker idle. While all are busy, or the writer is
+ * behind, it goes on filling. */
 static const int64_t FILL_DEADLINE_NS = 2 * SL_MS;
 
 /* The next batch, once it is ready. NULL once there will be no more. */
@@ -15,7 +16,7 @@ static sl_flight *await_batch(sl_pipeline *pipeline)
         if (exists && flight->ready_ns)
             return flight;
         int64_t deadline_ns = flight->started_ns + FILL_DEADLINE_NS;
-        if (!exists || flight->sealed)
+        if (!exists || flight->sealed || pipeline->written < pipeline->completed)
             pthread_cond_wait(&pipeline->can_run, &pipeline->lock);
         else if (sl_now_ns() < deadline_ns)
             sl_condition_wait_until(&pipeline->can_run, &pipeline->lock, deadline_ns);

@@ -52,7 +52,8 @@ static starling_status write_batch(writer_state *writer, const sl_flight *flight
         writer->flush_due_ns = began_ns + SL_LONGEST_UNFLUSHED_NS;
     writer->started_ns[writer->unflushed++] = flight->started_ns;
     count_results(&pipeline->stats, batch, sl_engine_about(options->engine)->models->count);
-    pipeline->written++;
+    if (++pipeline->written == pipeline->completed)
+        pthread_cond_broadcast(&pipeline->can_run);
     pthread_cond_broadcast(&pipeline->can_start);
     return STARLING_OK;
 }

@@ -64,7 +64,7 @@ static void start_batch_if_due(simulation *sim)
         sim->offered_ns = now_ns;
         return;
     }
-    bool pool_has_room = sim->now.started - sim->now.completed < 2 * (uint64_t)plan->workers + 2;
+    bool pool_has_room = sim->now.started - sim->now.completed < 2 * (uint64_t)plan->workers + 3;
     bool due = plan->unpaced || now_ns - sim->last_start_ns >= sim->pacer.pace.interval_ns;
     if (!pool_has_room || !due)
         return;
