@@ -78,16 +78,8 @@ starling_status starling_curves_add_table(starling_curves *curves, const char *o
             return sl_fail(err, STARLING_BAD_ARGUMENT,
                            "the column %s needs either numbers or texts", columns[i].name);
     }
-    sl_column *inner = calloc(column_count + 1, sizeof *inner);
-    if (!inner)
-        return sl_out_of_memory(err);
-    for (size_t i = 0; i < column_count; i++)
-        inner[i] =
-            (sl_column){columns[i].name, columns[i].numbers, columns[i].texts, columns[i].codes};
-    starling_status status = sl_table_reader_add(
-        &curves->reader, &(sl_table){inner, column_count, row_count}, NULL, object_id, err);
-    free(inner);
-    return status;
+    sl_table table = {columns, column_count, row_count};
+    return sl_table_reader_add(&curves->reader, &table, NULL, object_id, err);
 }
 
 starling_status starling_curves_add_file(starling_curves *curves, const char *path,

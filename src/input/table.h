@@ -2,14 +2,10 @@
 #pragma once
 
 #include "base/base.h"
+#include "starling.h"
 
-/* Borrowed. Has either `numbers` or `texts`. */
-typedef struct {
-    const char *name;
-    const double *numbers;    /* NaN is an empty cell */
-    const char *const *texts; /* NULL is an empty cell */
-    const int32_t *codes;     /* optional: a row's text is texts[codes[row]]; negative is empty */
-} sl_column;
+/* Borrowed. */
+typedef starling_table_column sl_column;
 
 typedef struct {
     const sl_column *columns;
