@@ -21,13 +21,6 @@ static starling_status collect(sl_sink *sink, const sl_alert *alerts, const sl_r
                : sl_out_of_memory(err);
 }
 
-static starling_status nothing_to_do(sl_sink *sink, starling_error *err)
-{
-    (void)sink;
-    (void)err;
-    return STARLING_OK;
-}
-
 static void hear_unreadable(void *context, const char *line)
 {
     collector *self = context;
@@ -66,7 +59,7 @@ static starling_status enrich(starling_engine *engine, sl_source *source,
                               starling_results **results, starling_error *err)
 {
     const sl_schema *schema = engine->alert_schema;
-    collector to = {{collect, nothing_to_do, nothing_to_do},
+    collector to = {{.write = collect},
                     sl_collection_new(schema->columns, schema->column_count),
                     PTHREAD_MUTEX_INITIALIZER};
     sl_repeats *repeats = sl_repeats_new();

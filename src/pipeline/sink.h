@@ -11,7 +11,8 @@ struct sl_sink {
      * are gone by now. */
     starling_status (*write)(sl_sink *self, const sl_alert *alerts, const sl_result *results,
                              size_t count, starling_error *err);
-    /* Makes all that was written durable. The pipeline flushes its sinks in their order. */
+    /* Makes all that was written durable. The pipeline flushes its sinks in their order. NULL if
+     * `write` leaves nothing to do. */
     starling_status (*flush)(sl_sink *self, starling_error *err);
     /* Flushes, finishes the output and frees the sink, also when it fails. */
     starling_status (*close)(sl_sink *self, starling_error *err);

@@ -124,13 +124,6 @@ static starling_status write_batch(sl_sink *sink, const sl_alert *alerts, const 
     return status;
 }
 
-static starling_status flush_history(sl_sink *sink, starling_error *err)
-{
-    (void)sink;
-    (void)err;
-    return STARLING_OK; /* each write is durable already */
-}
-
 /* The waiting points have no results yet, and a commit could wait for the same lock again. */
 static void abandon(sl_sink *sink) { forget_waiting((history *)sink); }
 
@@ -156,8 +149,7 @@ starling_status sl_history_open(const char *path, sl_gate *gate, sl_sink **sink,
     history *self = calloc(1, sizeof *self);
     if (!self)
         return sl_out_of_memory(err);
-    self->sink = (sl_sink){
-        .write = write_batch, .flush = flush_history, .close = close_history, .abandon = abandon};
+    self->sink = (sl_sink){.write = write_batch, .close = close_history, .abandon = abandon};
     pthread_mutex_init(&self->lock, NULL);
     starling_status status = sl_history_store_open(&self->store, path, err);
     if (status != STARLING_OK) {

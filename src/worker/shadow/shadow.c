@@ -84,13 +84,6 @@ static starling_status compare(sl_sink *sink, const sl_alert *alerts, const sl_r
     return STARLING_OK;
 }
 
-static starling_status nothing_to_flush(sl_sink *sink, starling_error *err)
-{
-    (void)sink;
-    (void)err;
-    return STARLING_OK;
-}
-
 static starling_status prepare(shadow *self, const sl_shadow_options *options, starling_error *err)
 {
     SL_TRY(sl_databases_open(&self->databases, err));
@@ -162,7 +155,7 @@ starling_status sl_shadow_run(const sl_shadow_options *options, sl_buffer *repor
 {
     shadow self = {
         .source = {.readers = 1, .read = read_alert},
-        .sink = {.write = compare, .flush = nothing_to_flush},
+        .sink = {.write = compare},
         .databases.config = options->config,
     };
     starling_status status = run(&self, options, report, err);
