@@ -19,6 +19,14 @@
 void sl_error_set(starling_error *err, starling_status status, const char *format, ...)
     SL_PRINTF(3, 4);
 
+/* Hands on what `outcome` recorded, which may be no failure, and returns its status. */
+static inline starling_status sl_pass_on(starling_error *err, const starling_error *outcome)
+{
+    if (err && outcome->status != STARLING_OK)
+        *err = *outcome;
+    return outcome->status;
+}
+
 /* Puts "context: " before the recorded cause. Yields `status`, which the failed call returned. */
 #define sl_wrap(err, status, ...) (sl_error_prefix(err, __VA_ARGS__), (status))
 

@@ -148,9 +148,8 @@ static starling_status read_record(sl_packet_reader *reader, sl_alert *alert, st
 
 starling_status sl_packet_next(sl_packet_reader *reader, sl_alert *alert, starling_error *err)
 {
-    starling_status status = reader->fault.status;
+    starling_status status = sl_pass_on(err, &reader->fault);
     if (status != STARLING_OK) {
-        sl_error_set(err, status, "%s", reader->fault.message);
         reader->fault.status = STARLING_OK;
     } else if ((status = read_record(reader, alert, err)) != STARLING_OK) {
         sl_alert_clear(alert);

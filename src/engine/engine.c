@@ -130,7 +130,7 @@ static starling_status set_up(sl_engine *engine, const sl_engine_options *option
         choice.count = 0;
         choice.why_no_gpu = start.err;
     } else if (start.err.status != STARLING_OK) {
-        return sl_fail(err, start.err.status, "%s", start.err.message);
+        return sl_pass_on(err, &start.err);
     }
     SL_TRY(choice.count ? open_on_gpus(engine, options, &start, &smoke, err)
                         : open_on_cpu(engine, err));

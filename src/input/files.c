@@ -74,7 +74,7 @@ static void pass_over(files *self, const sl_packet_file *file)
 
 static sl_read report(const sl_packet_file *file, const starling_error *fault, starling_error *err)
 {
-    sl_error_set(err, fault->status, "%s", fault->message);
+    sl_pass_on(err, fault);
     name_place(file, err);
     return fault->status == STARLING_NO_MEMORY ? SL_READ_FAILED : SL_READ_UNREADABLE;
 }

@@ -49,8 +49,7 @@ static sl_file_step archive_fault(sl_packet_file *file, starling_error *err)
 {
     const char *cause = archive_error_string(file->archive);
     give_up(file, cause ? cause : "damaged data", err);
-    if (file->stream_fault.status != STARLING_OK)
-        sl_error_set(err, file->stream_fault.status, "%s", file->stream_fault.message);
+    sl_pass_on(err, &file->stream_fault);
     sl_error_prefix(err, "cannot be read beyond byte %" PRId64,
                     sl_byte_stream_consumed(file->stream));
     return SL_FILE_FAULT;

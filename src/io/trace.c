@@ -55,7 +55,7 @@ starling_status sl_trace_close(sl_trace *trace, starling_status status, starling
     if (!trace)
         return status;
     if (status == STARLING_OK && trace->failure.status != STARLING_OK)
-        status = sl_fail(err, trace->failure.status, "%s", trace->failure.message);
+        status = sl_pass_on(err, &trace->failure);
     status = sl_whole_file_end(&trace->file, status, err);
     free(trace);
     return status;

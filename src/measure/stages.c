@@ -53,8 +53,7 @@ static starling_status read_alert(sl_source *source, int reader, sl_alert *alert
         sl_alert_clear(alert);
         outcome = source->read(source, reader, alert, &cause);
     } while (outcome == SL_READ_UNREADABLE || outcome == SL_READ_IDLE);
-    return outcome == SL_READ_FAILED ? sl_fail(err, cause.status, "%s", cause.message)
-                                     : STARLING_OK;
+    return outcome == SL_READ_FAILED ? sl_pass_on(err, &cause) : STARLING_OK;
 }
 
 static starling_status read_step(stage_thread *thread, int64_t turn)
@@ -133,7 +132,7 @@ static starling_status time_stage(const stage_inputs *inputs, stage_step step, i
         pthread_join(thread->id, NULL);
         rate->alerts_per_second += thread->alerts_per_second;
         if (thread->err.status != STARLING_OK)
-            status = sl_fail(err, thread->err.status, "%s", thread->err.message);
+            status = sl_pass_on(err, &thread->err);
     }
     free(threads);
     return status;

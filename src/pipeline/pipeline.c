@@ -199,9 +199,7 @@ starling_status sl_pipeline_finish(sl_pipeline *pipeline, sl_pipeline_stats *sta
         pthread_join(pipeline->threads[i].id, NULL);
     if (stats)
         sl_pipeline_measure(pipeline, stats);
-    starling_status status = pipeline->failure.status;
-    if (status != STARLING_OK && err)
-        *err = pipeline->failure;
+    starling_status status = sl_pass_on(err, &pipeline->failure);
     destroy(pipeline);
     return status;
 }

@@ -25,7 +25,7 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
         sl_alert_clear(alert);
         sl_read outcome = source->read(source, 0, alert, &fault);
         if (outcome == SL_READ_FAILED)
-            return sl_fail(err, fault.status, "%s", fault.message);
+            return sl_pass_on(err, &fault);
         if (outcome == SL_READ_UNREADABLE) {
             search->unreadable_count++;
             sl_tell(&search->unreadable, "%s", fault.message);

@@ -9,14 +9,6 @@ typedef enum { SL_FORMAT_SQLITE, SL_FORMAT_CSV, SL_FORMAT_JSON_LINES } sl_format
 /* Whether text that starts a file is what starling writes in that format. */
 bool sl_starts_results(sl_format format, const char *start);
 
-/* A sink keeps its first fault, if it has had one, and gives it to every later caller. */
-static inline starling_status sl_report_fault(const starling_error *fault, starling_error *err)
-{
-    if (err && fault->status != STARLING_OK)
-        *err = *fault;
-    return fault->status;
-}
-
 /* Each takes over `schema`, also when it fails. */
 starling_status sl_sqlite_sink_open(const sl_output_options *options, sl_schema *schema,
                                     sl_sink **sink, starling_error *err);

@@ -67,7 +67,7 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
         if (self->pending.size >= PENDING_BYTES)
             drain(self);
     }
-    return sl_report_fault(&self->fault, err);
+    return sl_pass_on(err, &self->fault);
 }
 
 static starling_status flush(sl_sink *sink, starling_error *err)
@@ -76,7 +76,7 @@ static starling_status flush(sl_sink *sink, starling_error *err)
     if (self->fault.status == STARLING_OK && drain(self) == STARLING_OK && self->regular &&
         fdatasync(self->file) != 0)
         system_fault(self);
-    return sl_report_fault(&self->fault, err);
+    return sl_pass_on(err, &self->fault);
 }
 
 static void abandon(sl_sink *sink)
@@ -100,7 +100,7 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
     }
     if (self->file >= 0)
         close(self->file);
-    starling_status status = sl_report_fault(&self->fault, err);
+    starling_status status = sl_pass_on(err, &self->fault);
     free(self->target);
     sl_buffer_free(&self->draft);
     sl_buffer_free(&self->pending);

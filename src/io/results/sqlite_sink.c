@@ -218,7 +218,7 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
     (void)alerts;
     if (self->fault.status == STARLING_OK)
         insert_rows(self, results, count, &self->fault);
-    return sl_report_fault(&self->fault, err);
+    return sl_pass_on(err, &self->fault);
 }
 
 static starling_status flush(sl_sink *sink, starling_error *err)
@@ -226,7 +226,7 @@ static starling_status flush(sl_sink *sink, starling_error *err)
     sqlite_sink *self = (sqlite_sink *)sink;
     if (self->fault.status == STARLING_OK && !sqlite3_get_autocommit(self->database.db))
         sl_database_run(&self->database, "COMMIT", &self->fault);
-    return sl_report_fault(&self->fault, err);
+    return sl_pass_on(err, &self->fault);
 }
 
 static starling_status close_sink(sl_sink *sink, starling_error *err)
@@ -240,7 +240,7 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
                  &self->fault) == STARLING_OK) {
         sl_database_leave_log(&self->database);
     }
-    starling_status status = sl_report_fault(&self->fault, err);
+    starling_status status = sl_pass_on(err, &self->fault);
     sqlite3_close(self->database.db);
     sl_buffer_free(&self->text);
     sl_schema_free(self->schema);
