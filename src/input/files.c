@@ -183,3 +183,13 @@ void sl_files_listen(sl_source *source, sl_listener listener)
 {
     ((files *)source)->listener = listener;
 }
+
+void sl_files_rewind(sl_source *source)
+{
+    files *self = (files *)source;
+    for (size_t i = 0; i < self->walk.count; i++)
+        self->taken[i] = false;
+    for (int i = 0; i < source->readers; i++)
+        self->readers[i].next_entry = 0;
+    self->read_bytes = 0;
+}

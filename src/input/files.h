@@ -13,6 +13,9 @@ starling_status sl_files_open(const char *const *paths, size_t count, int max_re
  */
 void sl_files_listen(sl_source *source, sl_listener listener);
 
+/* Starts a source from sl_files_open again, once all its readers have come to the end. */
+void sl_files_rewind(sl_source *source);
+
 /* Each of `packets`, borrowed until the source is closed, is an Avro container. */
 starling_status sl_packets_open(const sl_bytes *packets, size_t count, sl_source **source,
                                 starling_error *err);

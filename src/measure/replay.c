@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    sl_source *files; /* NULL between passes */
+    sl_source *files; /* kept from pass to pass, like the schemas that a real run has parsed */
     bool found_alert;
     int64_t end_ns;
 } replay_reader;
@@ -48,8 +48,7 @@ static sl_read read_again(sl_source *self, int number, sl_alert *alert, starling
         }
         if (outcome != SL_READ_END)
             return outcome;
-        reader->files->close(reader->files);
-        reader->files = NULL;
+        sl_files_rewind(reader->files);
         if (!reader->found_alert) {
             sl_error_set(err, STARLING_BAD_INPUT, "the input has no readable alert");
             return SL_READ_FAILED;
