@@ -119,7 +119,7 @@ static starling_status score_slice(array_worker *worker, size_t first, int count
             size_t at = slot * SL_FEATURE_FLOATS + set * SL_FEATURE_COUNT;
             const float *features = job->features + first * SL_FEATURE_FLOATS + at;
             if (copy_finite(batch->features + at, features, SL_FEATURE_COUNT) && has_image)
-                batch->usable[slot] |= 1U << set;
+                batch->usable[slot] |= 1u << set;
         }
         batch->results[slot].reasons = (sl_reasons){0};
         for (int model = 0; model < SL_MAX_MODELS; model++)

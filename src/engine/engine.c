@@ -29,7 +29,7 @@ static void *start_gpus(void *argument)
     return NULL;
 }
 
-static uint32_t all_models(const sl_model_set *models) { return (1U << models->count) - 1; }
+static uint32_t all_models(const sl_model_set *models) { return (1u << models->count) - 1; }
 
 static uint32_t covered_models(const sl_model_set *models, const sl_listener *listener)
 {
@@ -37,7 +37,7 @@ static uint32_t covered_models(const sl_model_set *models, const sl_listener *li
     for (int i = 0; i < models->count; i++) {
         starling_error why;
         if (sl_cuda_covers(&models->models[i], &why))
-            mask |= 1U << i;
+            mask |= 1u << i;
         else
             sl_tell(listener, "%s runs on ONNX Runtime, on the CPU: %s", models->models[i].name,
                     why.message);

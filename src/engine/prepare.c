@@ -73,7 +73,7 @@ static void prepare_model_inputs(sl_preparer *preparer, sl_batch *batch, size_t 
     for (sl_feature_set set = 0; set < SL_FEATURE_SETS; set++) {
         float *features = batch->features + (slot * SL_FEATURE_SETS + set) * SL_FEATURE_COUNT;
         if (sl_features_compute(alert, &preparer->curves, set, features, reasons) && has_image)
-            batch->usable[slot] |= 1U << set;
+            batch->usable[slot] |= 1u << set;
     }
 }
 

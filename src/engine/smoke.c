@@ -7,10 +7,10 @@
 
 /* A faint transient on a galaxy, which no network is sure about; see sl_feature_names. */
 static const float FEATURES[SL_FEATURE_SETS][SL_FEATURE_COUNT] = {
-    [SL_FEATURES_ACAI] = {0.9F, 20.3F, 150,  20, 18.8F, 0.1F, 2,  2.2F, 0.1F,  3,     0.3F, 0.3F, 1,
-                          0.5F, 9,     0.5F, 14, 6,     400,  12, 6,    0.01F, 1e-5F, 1,    70},
-    [SL_FEATURES_BTSBOT] = {0.3F, 1, 0.5F, 9,     2.2F, 18.8F, 0.1F, 2, 150,  20, 20.3F, 6,    6,
-                            9,    1, 8,    18.7F, 0.9F, 400,   394,  3, 0.3F, 12, 0.1F,  19.6F},
+    [SL_FEATURES_ACAI] = {0.9f, 20.3f, 150,  20, 18.8f, 0.1f, 2,  2.2f, 0.1f,  3,     0.3f, 0.3f, 1,
+                          0.5f, 9,     0.5f, 14, 6,     400,  12, 6,    0.01f, 1e-5f, 1,    70},
+    [SL_FEATURES_BTSBOT] = {0.3f, 1, 0.5f, 9,     2.2f, 18.8f, 0.1f, 2, 150,  20, 20.3f, 6,    6,
+                            9,    1, 8,    18.7f, 0.9f, 400,   394,  3, 0.3f, 12, 0.1f,  19.6f},
 };
 
 /* A point source in noise, with unit norm. */
@@ -42,7 +42,7 @@ static starling_status score_made_up_alerts(sl_backend *backend, int count,
         for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
             draw_stamp(&random, batch->images + slot * SL_IMAGE_FLOATS + stamp * SL_STAMP_FLOATS);
         memcpy(batch->features + slot * SL_FEATURE_FLOATS, FEATURES, sizeof FEATURES);
-        batch->usable[slot] = (1U << SL_FEATURE_SETS) - 1;
+        batch->usable[slot] = (1u << SL_FEATURE_SETS) - 1;
     }
     starling_status status = backend->submit(backend, 0, batch, err);
     if (status == STARLING_OK && backend->wait)

@@ -12,7 +12,7 @@
 enum { GREYS = 52, MAX_PIXELS = SL_STAMP_SIDE * SL_STAMP_SIDE };
 
 /* ZTF also marks missing pixels with the most negative float. */
-static bool has_value(float pixel) { return fabsf(pixel) < 1e30F; }
+static bool has_value(float pixel) { return fabsf(pixel) < 1e30f; }
 
 /* Gives PNG's scanlines, each led by its filter: none. */
 static size_t stretch(const sl_stamp *stamp, uint8_t *lines)

@@ -37,7 +37,7 @@ static void drop_twins(sl_photometry *curve)
             bands_seen = 0;
         if (!(bands_seen >> point.band & 1))
             curve->points[kept++] = point;
-        bands_seen |= 1U << point.band;
+        bands_seen |= 1u << point.band;
     }
     curve->count = kept;
 }

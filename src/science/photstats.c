@@ -76,7 +76,7 @@ static const char *fit_line(segment span, sl_rate *rate)
         sxx += weight(point) * dx * dx;
         sxy += weight(point) * dx * (point->mag - mean_y);
     }
-    if (!(sxx >= 1e-10F))
+    if (!(sxx >= 1e-10f))
         return "the weighted times do not spread";
     float slope = sxy / sxx;
     float intercept = mean_y - slope * mean_x;

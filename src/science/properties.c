@@ -33,9 +33,9 @@ static bool much_redder(float r_mag, float red_mag)
 
 static const char *why_star(const sl_candidate *candidate)
 {
-    if (SCORE(sgscore1) > 0.76F && within(INPUT(distpsnr1), 0, 2))
+    if (SCORE(sgscore1) > 0.76f && within(INPUT(distpsnr1), 0, 2))
         return "sgscore1 > 0.76 and 0 <= distpsnr1 <= 2";
-    if (SCORE(sgscore1) > 0.2F && within(INPUT(distpsnr1), 0, 1)) {
+    if (SCORE(sgscore1) > 0.2f && within(INPUT(distpsnr1), 0, 1)) {
         if (much_redder(INPUT(srmag1), INPUT(szmag1)))
             return "sgscore1 > 0.2, 0 <= distpsnr1 <= 1 and srmag1 - szmag1 > 3";
         if (much_redder(INPUT(srmag1), INPUT(simag1)))
@@ -46,7 +46,7 @@ static const char *why_star(const sl_candidate *candidate)
 
 static bool bright_neighbour(float score, float distance_arcsec, float r_mag)
 {
-    return score > 0.49F && distance_arcsec <= 20 && r_mag > 0 && r_mag <= 15;
+    return score > 0.49f && distance_arcsec <= 20 && r_mag > 0 && r_mag <= 15;
 }
 
 static const char *why_near_brightstar(const sl_candidate *candidate)
@@ -61,7 +61,7 @@ static const char *why_near_brightstar(const sl_candidate *candidate)
     if (bright_neighbour(SCORE(sgscore3), INPUT(distpsnr3), INPUT(srmag3)))
         return "sgscore3 > 0.49, distpsnr3 <= 20 and 0 < srmag3 <= 15";
     /* A missing magnitude, written as -999, passes this test. Filters rely on that definition. */
-    if (SCORE(sgscore1) == 0.5F && INPUT(distpsnr1) < 0.5F &&
+    if (SCORE(sgscore1) == 0.5f && INPUT(distpsnr1) < 0.5f &&
         (INPUT(sgmag1) < 17 || INPUT(srmag1) < 17 || INPUT(simag1) < 17))
         return "sgscore1 = 0.5, distpsnr1 < 0.5 and one of sgmag1, srmag1, simag1 < 17";
     return NULL;

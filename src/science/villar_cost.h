@@ -5,7 +5,7 @@
 #include "starling.h"
 
 /* Exponentials are cut off at 2^-30 of the peak, so that their squares stay normal floats. */
-#define VILLAR_MAX_OCTAVES 30.0F
+#define VILLAR_MAX_OCTAVES 30.0f
 
 typedef struct {
     const sl_villar_point *points; /* r, then g */
@@ -41,7 +41,7 @@ LANE_INLINE villar_shape villar_shape_of(const villar_position *x, int band)
     shape.rise_rate = lane_exp10(-villar_value(x, band, SL_VILLAR_TAU_RISE));
     shape.tau_fall = lane_exp10(villar_value(x, band, SL_VILLAR_TAU_FALL));
     shape.fall_rate = lane_inverse(shape.tau_fall);
-    shape.extra_variance = lane_exp10(2.0F * villar_value(x, band, SL_VILLAR_EXTRA_SIGMA));
+    shape.extra_variance = lane_exp10(2.0f * villar_value(x, band, SL_VILLAR_EXTRA_SIGMA));
     return shape;
 }
 
@@ -62,7 +62,7 @@ LANE_INLINE lane villar_log_fall_ceiling(const villar_position *x, int band)
 {
     villar_shape shape = villar_shape_of(x, band);
     return villar_value(x, band, SL_VILLAR_TAU_RISE) +
-           LANE_LOG10_2 * lane_log2(1.0F + villar_rise_growth(&shape));
+           LANE_LOG10_2 * lane_log2(1.0f + villar_rise_growth(&shape));
 }
 
 /* Lowers a parameter to each band's ceiling. Where g's offset has no room left, r gives way. No
@@ -99,7 +99,7 @@ LANE_INLINE villar_terms villar_terms_at(const villar_shape *shape, float phase)
     terms.t = phase - shape->t_0;
     terms.on_plateau = lane_min(terms.t, shape->gamma);
     terms.in_decay = terms.t - terms.on_plateau;
-    terms.plateau = 1.0F - shape->beta * terms.on_plateau;
+    terms.plateau = 1.0f - shape->beta * terms.on_plateau;
     terms.decay = lane_exp2(
         lane_max(terms.in_decay * (shape->fall_rate * -LANE_LOG2_E), lane_of(-VILLAR_MAX_OCTAVES)));
     terms.before_rise = lane_exp2(lane_clamp(terms.t * (shape->rise_rate * -LANE_LOG2_E),
@@ -112,7 +112,7 @@ LANE_INLINE lane villar_add_point(const villar_shape *shape, sl_villar_point poi
 {
     villar_terms terms = villar_terms_at(shape, point.phase);
     lane variance = point.error * point.error + shape->extra_variance;
-    lane scale = 1.0F + terms.before_rise;
+    lane scale = 1.0f + terms.before_rise;
     lane residual = point.flux * scale - shape->amplitude * terms.plateau * terms.decay;
     *chi2 += lane_divide(residual * residual, scale * scale * variance);
     return variance;
@@ -127,7 +127,7 @@ LANE_INLINE const sl_villar_point *villar_band_points(const villar_problem *prob
 LANE_INLINE float villar_band_weight(const villar_problem *problem, int band)
 {
     int total = problem->counts[SL_VILLAR_R] + problem->counts[SL_VILLAR_G];
-    return problem->likelihood ? 1.0F : (float)total / (float)problem->counts[band];
+    return problem->likelihood ? 1.0f : (float)total / (float)problem->counts[band];
 }
 
 /* This team member's share of a band's chi-square; adds its share of the sum of log2(variance). */
@@ -159,7 +159,7 @@ LANE_INLINE lane villar_band_chi2(const villar_problem *problem, const villar_po
 
 LANE_INLINE float villar_prior_precision(int dimension)
 {
-    return 1.0F / (sl_villar_prior(dimension).sd * sl_villar_prior(dimension).sd);
+    return 1.0f / (sl_villar_prior(dimension).sd * sl_villar_prior(dimension).sd);
 }
 
 LANE_FUNCTION lane villar_cost(const villar_problem *problem, const villar_position *x)
@@ -176,7 +176,7 @@ LANE_FUNCTION lane villar_cost(const villar_problem *problem, const villar_posit
         lane distance = x->at[d] - sl_villar_prior(d).mean;
         sum += distance * distance * villar_prior_precision(d);
     }
-    return 0.5F * sum;
+    return 0.5f * sum;
 }
 
 /* The lowest cost seen so far, and where. */

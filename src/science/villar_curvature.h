@@ -26,27 +26,27 @@ LANE_INLINE lane villar_model_slopes(const villar_shape *shape, float phase,
                                      lane by[VILLAR_MODEL_PARAMETERS], lane *corner)
 {
     villar_terms terms = villar_terms_at(shape, phase);
-    lane risen = lane_inverse(1.0F + terms.before_rise);
+    lane risen = lane_inverse(1.0f + terms.before_rise);
     lane envelope = shape->amplitude * terms.decay * risen, flux = envelope * terms.plateau;
     lane rising = flux * terms.before_rise * risen * shape->rise_rate;
     lane on_plateau = envelope * shape->beta, in_decay = flux * shape->fall_rate;
-    lane falling = lane_select(terms.in_decay > 0.0F, in_decay, on_plateau);
+    lane falling = lane_select(terms.in_decay > 0.0f, in_decay, on_plateau);
     by[SL_VILLAR_A] = flux;
     by[SL_VILLAR_BETA] = -envelope * terms.on_plateau;
     by[SL_VILLAR_GAMMA] = (falling - on_plateau) * shape->gamma;
     by[SL_VILLAR_T_0] = falling - rising;
     by[SL_VILLAR_TAU_RISE] = -rising * terms.t;
     by[SL_VILLAR_TAU_FALL] = in_decay * terms.in_decay;
-    const float closest_days = 0.01F;
+    const float closest_days = 0.01f;
     lane distance = lane_max(terms.t - shape->gamma, shape->gamma - terms.t);
     *corner =
-        lane_divide(0.5F * (on_plateau - in_decay), closest_days + distance * (1.0F + distance));
+        lane_divide(0.5f * (on_plateau - in_decay), closest_days + distance * (1.0f + distance));
     return flux;
 }
 
 LANE_INLINE float villar_log_scale(int parameter)
 {
-    return sl_villar_is_logged(parameter) ? LANE_LN10 : 1.0F;
+    return sl_villar_is_logged(parameter) ? LANE_LN10 : 1.0f;
 }
 
 LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
@@ -103,12 +103,12 @@ LANE_FUNCTION villar_slopes villar_band_slopes(const villar_problem *problem,
                                                        sums[CURVATURE + VILLAR_AT(row, column)];
     }
     /* extra_sigma has its exact second derivative, unless that is under the Gauss-Newton one. */
-    float with_log = problem->likelihood ? 1.0F : 0.0F;
-    lane exact = 4.0F * sums[QQZ] - 2.0F * sums[QZ] + 2.0F * with_log * (sums[Q] - sums[QQ]);
+    float with_log = problem->likelihood ? 1.0f : 0.0f;
+    lane exact = 4.0f * sums[QQZ] - 2.0f * sums[QZ] + 2.0f * with_log * (sums[Q] - sums[QQ]);
     slopes.gradient[SL_VILLAR_EXTRA_SIGMA] = weight * LANE_LN10 * (with_log * sums[Q] - sums[QZ]);
     slopes.sigma_curvature = weight * LANE_LN10 * LANE_LN10 * lane_max(exact, sums[QQZ]);
     slopes.corner = weight * sums[CORNER];
-    slopes.sigma_share = sums[Q] * (1.0F / (float)problem->counts[band]);
+    slopes.sigma_share = sums[Q] * (1.0f / (float)problem->counts[band]);
     slopes.chi2 = sums[Z];
     return slopes;
 }

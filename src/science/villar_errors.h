@@ -19,7 +19,7 @@ LANE_FUNCTION villar_position villar_sigma_move(const villar_system *factored, i
     villar_position move;
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
-        move.at[d] = d == column ? 1.0F : 0.0F;
+        move.at[d] = d == column ? 1.0f : 0.0f;
     villar_solve_upper(factored, move.at);
     return move;
 }
@@ -83,7 +83,7 @@ LANE_FUNCTION void villar_variances(lane_team team, const villar_system *factore
         villar_peaks_of(&below, low);
         LANE_UNROLL
         for (int q = 0; q < VILLAR_PEAK_QUANTITIES; q++)
-            variances[VILLAR_PEAK_ERRORS + q] += 0.25F * (high[q] - low[q]) * (high[q] - low[q]);
+            variances[VILLAR_PEAK_ERRORS + q] += 0.25f * (high[q] - low[q]) * (high[q] - low[q]);
     }
     lane_team_sum(team, variances, VILLAR_ERRORS);
 }
@@ -93,9 +93,9 @@ LANE_FUNCTION void villar_errors(const villar_problem *problem, const villar_pos
                                  float errors[VILLAR_ERRORS], float *chi2)
 {
     /* The prior on A is centred on the brightest point, so it mostly repeats what the data say. */
-    const float repeated_prior_share = 0.9F;
+    const float repeated_prior_share = 0.9f;
     /* The cost is not a parabola. This was set on curves simulated from the prior. */
-    const float widening = 1.1F;
+    const float widening = 1.1f;
 
     villar_slopes slopes[SL_VILLAR_BANDS];
     villar_system system;

@@ -11,11 +11,11 @@
 
 #include "science/villar_prior.h"
 
-#define LANE_LN2 0.69314718F
-#define LANE_LN10 2.30258509F
-#define LANE_LOG2_E 1.44269504F
-#define LANE_LOG2_10 3.32192809F
-#define LANE_LOG10_2 0.30103000F
+#define LANE_LN2 0.69314718f
+#define LANE_LN10 2.30258509f
+#define LANE_LOG2_E 1.44269504f
+#define LANE_LOG2_10 3.32192809f
+#define LANE_LOG10_2 0.30103000f
 
 /* Unrolled and inlined, code that AddressSanitizer instruments takes minutes to compile. */
 #ifdef __SANITIZE_ADDRESS__
@@ -46,7 +46,7 @@ LANE_INLINE lane lane_from_bits(lane_bits bits) { return (lane)bits; }
 LANE_INLINE lane lane_min(lane a, lane b) { return _mm256_min_ps(a, b); }
 LANE_INLINE lane lane_max(lane a, lane b) { return _mm256_max_ps(a, b); }
 LANE_INLINE lane lane_divide(lane a, lane b) { return a / b; }
-LANE_INLINE lane lane_rsqrt(lane x) { return 1.0F / _mm256_sqrt_ps(x); }
+LANE_INLINE lane lane_rsqrt(lane x) { return 1.0f / _mm256_sqrt_ps(x); }
 LANE_INLINE lane lane_select(lane_mask mask, lane yes, lane no)
 {
     return _mm256_blendv_ps(no, yes, (lane)mask);
@@ -62,11 +62,11 @@ LANE_INLINE float lane_get(lane x, int index) { return x[index]; }
 /* For |x| < 126, to 2e-7 relative. */
 LANE_INLINE lane lane_exp2(lane x)
 {
-    const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
+    const float rounder = 0x1.8p23f; /* adding it leaves the nearest integer in the low bits */
     lane shifted = x + rounder, f = x - (shifted - rounder);
     lane power =
-        1.0F + f * (0.693147f +
-                    f * (0.24022242F + f * (0.05550734F + f * (0.00967151F + f * 0.00132647F))));
+        1.0f + f * (0.693147f +
+                    f * (0.24022242f + f * (0.05550734f + f * (0.00967151f + f * 0.00132647f))));
     return (lane)((lane_bits)power + ((lane_bits)shifted << 23));
 }
 
@@ -76,9 +76,9 @@ LANE_INLINE lane lane_log2(lane x)
     const int32_t root_half = 0x3f3504f3;
     lane_mask exponent = ((lane_mask)x - root_half) >> 23;
     lane mantissa = (lane)((lane_bits)x - ((lane_bits)exponent << 23));
-    lane s = (mantissa - 1.0F) / (mantissa + 1.0F), s2 = s * s;
+    lane s = (mantissa - 1.0f) / (mantissa + 1.0f), s2 = s * s;
     return _mm256_cvtepi32_ps((__m256i)exponent) +
-           s * (2.88539008F + s2 * (0.96179669F + s2 * (0.57707802F + s2 * 0.41219858F)));
+           s * (2.88539008f + s2 * (0.96179669f + s2 * (0.57707802f + s2 * 0.41219858f)));
 }
 
 #else
@@ -112,7 +112,7 @@ LANE_INLINE lane lane_from_bits(lane_bits bits)
 
 #ifdef __CUDACC__
 
-#define WHOLE_WARP 0xffffffffU
+#define WHOLE_WARP 0xffffffffu
 
 /* One special-function instruction each, good to about 2 units in the last place. */
 #define LANE_SPECIAL(name, instruction)                                                            \
@@ -160,14 +160,14 @@ LANE_INLINE lane lane_inverse(lane x) { return lane_divide(lane_of(1), x); }
 /* In [0, 1), from the top bits of a linear congruential generator. */
 LANE_INLINE lane lane_uniform(lane_bits *state)
 {
-    *state = *state * 747796405U + 2891336453U;
-    return lane_from_bits((*state >> 9) | 0x3f800000U) - 1.0F;
+    *state = *state * 747796405u + 2891336453u;
+    return lane_from_bits((*state >> 9) | 0x3f800000u) - 1.0f;
 }
 
 /* A generator's state for each of a set of small numbers. */
 LANE_INLINE lane_bits lane_seed(lane_bits number)
 {
-    lane_bits seed = (number + 1U) * 0x9e3779b9U;
-    seed = (seed ^ (seed >> 16)) * 0x85ebca6bU;
+    lane_bits seed = (number + 1u) * 0x9e3779b9u;
+    seed = (seed ^ (seed >> 16)) * 0x85ebca6bu;
     return seed ^ (seed >> 13);
 }

@@ -10,7 +10,7 @@ enum { VILLAR_PEAK_PHASE = 0, VILLAR_PEAK_MAG = 2, VILLAR_COLOUR = 4, VILLAR_PEA
  * where u = t / tau_rise solves exp(u) + u = 1 / (beta tau_rise) - 1. */
 LANE_FUNCTION float villar_peak_phase(const villar_shape *shape)
 {
-    if (shape->beta < 1e-9F)
+    if (shape->beta < 1e-9f)
         return shape->t_0 + shape->gamma;
     float target = shape->rise_rate / shape->beta - 1, u = logf(fmaxf(target, 1));
     for (int i = 0; i < 6; i++) { /* Newton's method, from above */
@@ -25,10 +25,10 @@ LANE_FUNCTION float villar_magnitude(const villar_shape *shape, float phase)
 {
     villar_terms terms = villar_terms_at(shape, phase);
     float rise = terms.t * shape->rise_rate;
-    float log_flux = logf(shape->amplitude * fmaxf(terms.plateau, 1e-6F)) -
+    float log_flux = logf(shape->amplitude * fmaxf(terms.plateau, 1e-6f)) -
                      terms.in_decay * shape->fall_rate + fminf(rise, 0) -
                      log1pf(expf(-fabsf(rise)));
-    return -2.5F / LANE_LN10 * log_flux;
+    return -2.5f / LANE_LN10 * log_flux;
 }
 
 LANE_FUNCTION void villar_peaks_of(const villar_position *x, float peaks[VILLAR_PEAK_QUANTITIES])

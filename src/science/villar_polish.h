@@ -16,9 +16,9 @@ typedef struct {
 enum { VILLAR_BETA_WALL, VILLAR_FALL_WALL, VILLAR_WALL_KINDS };
 
 /* Which limits have a spring: a bit for each lower bound, upper bound and wall. */
-#define VILLAR_AT_LOW(dimension) (1U << (dimension))
-#define VILLAR_AT_HIGH(dimension) (1U << (SL_VILLAR_DIMENSIONS + (dimension)))
-#define VILLAR_AT_WALL(band, kind) (1U << (2 * SL_VILLAR_DIMENSIONS + 2 * (band) + (kind)))
+#define VILLAR_AT_LOW(dimension) (1u << (dimension))
+#define VILLAR_AT_HIGH(dimension) (1u << (SL_VILLAR_DIMENSIONS + (dimension)))
+#define VILLAR_AT_WALL(band, kind) (1u << (2 * SL_VILLAR_DIMENSIONS + 2 * (band) + (kind)))
 
 typedef struct {
     villar_slopes slopes[SL_VILLAR_BANDS];
@@ -35,9 +35,9 @@ LANE_INLINE void villar_walls_of(const villar_position *x, int band,
     walls[VILLAR_BETA_WALL].room = ceiling - shape.beta;
 
     lane growth = villar_rise_growth(&shape);
-    lane steepness = lane_divide(shape.gamma * shape.rise_rate * growth, 1.0F + growth);
+    lane steepness = lane_divide(shape.gamma * shape.rise_rate * growth, 1.0f + growth);
     walls[VILLAR_FALL_WALL].by[0] = -steepness;
-    walls[VILLAR_FALL_WALL].by[1] = steepness - 1.0F;
+    walls[VILLAR_FALL_WALL].by[1] = steepness - 1.0f;
     walls[VILLAR_FALL_WALL].room =
         villar_log_fall_ceiling(x, band) - villar_value(x, band, SL_VILLAR_TAU_FALL);
 }
@@ -81,8 +81,8 @@ LANE_INLINE void villar_add_springs(villar_system *system, const villar_surround
 {
     /* Relative to the curvature that the spring works against. A wall's spring couples dimensions,
      * so a stiffer one would cost the factorisation digits. */
-    const float bound_stiffness = 1e3F, wall_stiffness = 1e2F;
-    const float curvature_share = 0.01F; /* damping is mostly in the prior's units */
+    const float bound_stiffness = 1e3f, wall_stiffness = 1e2f;
+    const float curvature_share = 0.01f; /* damping is mostly in the prior's units */
     lane diagonal[SL_VILLAR_DIMENSIONS];
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
@@ -171,7 +171,7 @@ LANE_INLINE void villar_round_corner(const villar_position *x, int band, villar_
 LANE_FUNCTION villar_candidate villar_polish(const villar_problem *problem,
                                              const villar_position *start, int max_steps)
 {
-    const float least_gain = 1e-3F, patience = 4; /* it stops after so many steps that gain less */
+    const float least_gain = 1e-3f, patience = 4; /* it stops after so many steps that gain less */
     villar_candidate best = {*start, villar_cost(problem, start)};
     lane damping = lane_of(1), idle_steps = lane_of(0);
     lane_bits springs = {0};
@@ -191,9 +191,9 @@ LANE_FUNCTION villar_candidate villar_polish(const villar_problem *problem,
 
         lane cost = villar_cost(problem, &trial), gain = best.cost - cost;
         villar_keep_if_better(&best, &trial, cost);
-        damping *= lane_select(gain > 0.0F, lane_of(0.4F), lane_of(8));
-        damping = lane_clamp(damping, 1e-2F, 1e8F);
-        idle_steps = lane_select(gain > least_gain, lane_of(0), idle_steps + 1.0F);
+        damping *= lane_select(gain > 0.0f, lane_of(0.4f), lane_of(8));
+        damping = lane_clamp(damping, 1e-2f, 1e8f);
+        idle_steps = lane_select(gain > least_gain, lane_of(0), idle_steps + 1.0f);
     }
     return best;
 }
@@ -203,15 +203,15 @@ LANE_FUNCTION villar_candidate villar_polish(const villar_problem *problem,
 LANE_FUNCTION villar_position villar_hop(const villar_problem *problem, const villar_position *from,
                                          lane_bits number)
 {
-    const float unit_variance_width = 3.4641F;  /* of a uniform distribution */
-    lane_bits random = lane_seed(~number - 1U); /* apart from the particles' numbers */
-    lane width = unit_variance_width * 0.5F * lane_exp2(3.0F * lane_uniform(&random));
+    const float unit_variance_width = 3.4641f;  /* of a uniform distribution */
+    lane_bits random = lane_seed(~number - 1u); /* apart from the particles' numbers */
+    lane width = unit_variance_width * 0.5f * lane_exp2(3.0f * lane_uniform(&random));
     villar_position to;
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
         to.at[d] = d % SL_VILLAR_OFFSET == SL_VILLAR_EXTRA_SIGMA
                        ? lane_of(0)
-                       : width * (lane_uniform(&random) - 0.5F);
+                       : width * (lane_uniform(&random) - 0.5f);
 
     villar_system system;
     villar_slopes slopes[SL_VILLAR_BANDS];

@@ -22,17 +22,17 @@ typedef struct {
 SL_PORTABLE sl_villar_range sl_villar_prior(int dimension)
 {
     static const sl_villar_range ranges[SL_VILLAR_DIMENSIONS] = {
-        {-0.2F, 0.15F, -0.009F, 0.1F},  /* A */
-        {-0.01F, 0.03F, 0.009F, 0.01F}, /* beta */
-        {0.8F, 2.0F, 1.327F, 0.4F},     /* gamma */
-        {-50.0F, 30.0F, -12.0F, 15.0F}, /* t_0 */
-        {-0.3F, 1.0F, 0.36F, 0.35F},    /* tau_rise */
-        {0.8F, 2.2F, 1.454F, 0.4F},     /* tau_fall */
-        {-2.5F, -0.3F, -1.033F, 0.5F},  /* extra_sigma */
-        {-0.3F, 0.2F, -0.015F, 0.08F},  /* and their offsets */
-        {-0.02F, 0.02F, -0.001F, 0.008F}, {-0.8F, 0.5F, -0.095F, 0.25F},
-        {-5.0F, 3.0F, -1.181F, 1.5F},     {-1.0F, 0.5F, -0.195F, 0.35F},
-        {-0.8F, 0.3F, -0.323F, 0.25F},    {-0.6F, 0.6F, -0.025F, 0.3F},
+        {-0.2f, 0.15f, -0.009f, 0.1f},  /* A */
+        {-0.01f, 0.03f, 0.009f, 0.01f}, /* beta */
+        {0.8f, 2.0f, 1.327f, 0.4f},     /* gamma */
+        {-50.0f, 30.0f, -12.0f, 15.0f}, /* t_0 */
+        {-0.3f, 1.0f, 0.36f, 0.35f},    /* tau_rise */
+        {0.8f, 2.2f, 1.454f, 0.4f},     /* tau_fall */
+        {-2.5f, -0.3f, -1.033f, 0.5f},  /* extra_sigma */
+        {-0.3f, 0.2f, -0.015f, 0.08f},  /* and their offsets */
+        {-0.02f, 0.02f, -0.001f, 0.008f}, {-0.8f, 0.5f, -0.095f, 0.25f},
+        {-5.0f, 3.0f, -1.181f, 1.5f},     {-1.0f, 0.5f, -0.195f, 0.35f},
+        {-0.8f, 0.3f, -0.323f, 0.25f},    {-0.6f, 0.6f, -0.025f, 0.3f},
     };
     return ranges[dimension];
 }

@@ -8,7 +8,7 @@
 /* BOOM's objective drives extra_sigma to its bound on every curve, so there it is not counted. */
 LANE_FUNCTION bool villar_on_bound(const villar_position *x, bool likelihood)
 {
-    const float nearness = 1e-3F; /* of the range */
+    const float nearness = 1e-3f; /* of the range */
     bool on_bound = false;
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
@@ -24,7 +24,7 @@ LANE_FUNCTION bool villar_on_bound(const villar_position *x, bool likelihood)
  * tenth of the peak, and asks whether either band's chi-square is then over 2 per point. */
 LANE_FUNCTION bool villar_fits_poorly(const villar_problem *problem, const villar_position *x)
 {
-    const float tolerated_scatter = 0.1F;
+    const float tolerated_scatter = 0.1f;
     bool poor = false;
     LANE_UNROLL
     for (int band = 0; band < SL_VILLAR_BANDS; band++) {
@@ -33,7 +33,7 @@ LANE_FUNCTION bool villar_fits_poorly(const villar_problem *problem, const villa
         fixed.at[SL_VILLAR_OFFSET + SL_VILLAR_EXTRA_SIGMA] = 0;
         float unused = 0, chi2 = villar_band_chi2(problem, &fixed, band, &unused);
         lane_team_sum(problem->team, &chi2, 1);
-        poor |= chi2 > 2.0F * (float)problem->counts[band];
+        poor |= chi2 > 2.0f * (float)problem->counts[band];
     }
     return poor;
 }
@@ -87,6 +87,6 @@ LANE_FUNCTION void villar_report(const villar_problem *problem, const villar_can
     fit->on_bound = villar_on_bound(x, problem->likelihood);
     fit->negative_flux = curve->negative_flux;
     /* Nothing after the night of the brightest r point means no decline has been seen. */
-    fit->before_peak = peaks[VILLAR_PEAK_PHASE + SL_VILLAR_R] > last_phase || last_phase < 0.5F;
+    fit->before_peak = peaks[VILLAR_PEAK_PHASE + SL_VILLAR_R] > last_phase || last_phase < 0.5f;
     fit->poor_fit = poor_fit;
 }

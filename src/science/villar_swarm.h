@@ -45,7 +45,7 @@ LANE_INLINE void villar_particle_start(const villar_problem *problem, lane_bits 
 LANE_INLINE void villar_particle_step(const villar_problem *problem, const villar_position *leader,
                                       villar_particle *particle)
 {
-    const float inertia = 0.6F, pull = 1.5F;
+    const float inertia = 0.6f, pull = 1.5f;
     LANE_UNROLL
     for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++) {
         lane x = particle->x.at[d];

@@ -6,8 +6,8 @@ enum { SIDE = SL_STAMP_SIDE, MIDDLE = SIDE / 2, FITS_BLOCK = 2880 };
 
 #define FWHM_PER_SIGMA 2.3548
 #define TEMPLATE_SEEING 2.1
-#define TEMPLATE_DEPTH 5.0F /* how much less noise a template has */
-#define GAIN 6.2F           /* electrons per count */
+#define TEMPLATE_DEPTH 5.0f /* how much less noise a template has */
+#define GAIN 6.2f           /* electrons per count */
 
 typedef struct {
     float pixels[SIDE][SIDE];
@@ -74,7 +74,7 @@ static float quick_normal(sl_random *random)
 {
     uint64_t bits = sl_random_bits(random);
     int sum = (int)((bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48));
-    return (float)(sum - 2 * 0xffff) / 37837.0F;
+    return (float)(sum - 2 * 0xffff) / 37837.0f;
 }
 
 static void paint(const sl_sim_alert *alert, sl_random *random, image images[SL_STAMP_COUNT])

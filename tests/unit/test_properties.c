@@ -58,14 +58,14 @@ static void test_history_points(void **state)
         sl_history_reading reading;
         int want;
     } cases[] = {
-        {"a detection", {JD, 1, 1, 19, 0.1F, 20, true, true}, SL_POINT_USABLE},
-        {"a detection needs no limit", {JD, 3, 1, 19, 0.1F, NAN, true}, SL_POINT_USABLE},
+        {"a detection", {JD, 1, 1, 19, 0.1f, 20, true, true}, SL_POINT_USABLE},
+        {"a detection needs no limit", {JD, 3, 1, 19, 0.1f, NAN, true}, SL_POINT_USABLE},
         {"a limit", {JD, 2, 1, NAN, NAN, 20}, SL_POINT_UPPER_LIMIT},
         {"no limit either", {JD, 2, 1, NAN, NAN, NAN}, DROPPED},
-        {"no sign", {JD, 1, 1, 19, 0.1F, 20}, DROPPED},
+        {"no sign", {JD, 1, 1, 19, 0.1f, 20}, DROPPED},
         {"a sign alone", {JD, 1, 1, NAN, NAN, 20, true}, DROPPED},
-        {"an unknown filter", {JD, 4, 1, 19, 0.1F, 20, true}, DROPPED},
-        {"an infinite magnitude", {JD, 1, 1, INFINITY, 0.1F, 20, true}, SL_POINT_NO_MAGNITUDE},
+        {"an unknown filter", {JD, 4, 1, 19, 0.1f, 20, true}, DROPPED},
+        {"an infinite magnitude", {JD, 1, 1, INFINITY, 0.1f, 20, true}, SL_POINT_NO_MAGNITUDE},
     };
     for (size_t i = 0; i < SL_COUNT(cases); i++) {
         sl_point point;
@@ -143,12 +143,12 @@ static void test_which_points_count(void **state)
 {
     (void)state;
     const sample points[MAX_POINTS] = {
-        {1, 11, 0.1F, .origin = SL_ORIGIN_FORCED},
-        {-1, 12, 0.1F},
-        {1, 13, 0.1F, .programid_less_1 = 1},
-        {0, 14, 0.1F},
-        {1, 15, 0.1F, STARLING_BAND_R, SL_ORIGIN_FORCED},
-        {5, 16, 0.1F, .origin = SL_ORIGIN_LSST_DETECTION},
+        {1, 11, 0.1f, .origin = SL_ORIGIN_FORCED},
+        {-1, 12, 0.1f},
+        {1, 13, 0.1f, .programid_less_1 = 1},
+        {0, 14, 0.1f},
+        {1, 15, 0.1f, STARLING_BAND_R, SL_ORIGIN_FORCED},
+        {5, 16, 0.1f, .origin = SL_ORIGIN_LSST_DETECTION},
     };
     subject s = {0};
     compute(&s, points, false);
@@ -193,25 +193,25 @@ static void test_flags(void **state)
         {"12 arcsec is outside", 0, {IS(ssdistnr, 12), IS(ssmagnr, 18)}},
         {"-999 is no match", 0, {IS(ssdistnr, -999), IS(ssmagnr, 18)}},
         {"an absent magnitude is infinite", ROCK, {IS(ssdistnr, 1)}},
-        {"a star", STAR, {IS(sgscore1, 0.77F), IS(distpsnr1, 2)}},
-        {"0.76 is not above 0.76", 0, {IS(sgscore1, 0.76F), IS(distpsnr1, 2)}},
-        {"red in z", STAR, {IS(sgscore1, 0.3F), IS(distpsnr1, 1), IS(srmag1, 21), IS(szmag1, 17)}},
-        {"red in i", STAR, {IS(sgscore1, 0.3F), IS(distpsnr1, 1), IS(srmag1, 21), IS(simag1, 17)}},
-        {"0.2F is not above 0.2F",
+        {"a star", STAR, {IS(sgscore1, 0.77f), IS(distpsnr1, 2)}},
+        {"0.76 is not above 0.76", 0, {IS(sgscore1, 0.76f), IS(distpsnr1, 2)}},
+        {"red in z", STAR, {IS(sgscore1, 0.3f), IS(distpsnr1, 1), IS(srmag1, 21), IS(szmag1, 17)}},
+        {"red in i", STAR, {IS(sgscore1, 0.3f), IS(distpsnr1, 1), IS(srmag1, 21), IS(simag1, 17)}},
+        {"0.2f is not above 0.2f",
          0,
-         {IS(sgscore1, 0.2F), IS(distpsnr1, 1), IS(srmag1, 21), IS(szmag1, 17)}},
+         {IS(sgscore1, 0.2f), IS(distpsnr1, 1), IS(srmag1, 21), IS(szmag1, 17)}},
         {"-999 is no colour",
          0,
-         {IS(sgscore1, 0.3F), IS(distpsnr1, 1), IS(srmag1, 21), IS(szmag1, -999)}},
+         {IS(sgscore1, 0.3f), IS(distpsnr1, 1), IS(srmag1, 21), IS(szmag1, -999)}},
         {"Gaia", NEAR, {IS(neargaiabright, 20), IS(maggaiabright, 12)}},
         {"no Gaia magnitude", 0, {IS(neargaiabright, 20), IS(maggaiabright, -999)}},
-        {"first neighbour", NEAR, {IS(sgscore1, 0.6F), IS(distpsnr1, 20), IS(srmag1, 15)}},
-        {"second neighbour", NEAR, {IS(sgscore2, 0.6F), IS(distpsnr2, 20), IS(srmag2, 15)}},
-        {"third neighbour", NEAR, {IS(sgscore3, 0.6F), IS(distpsnr3, 20), IS(srmag3, 15)}},
+        {"first neighbour", NEAR, {IS(sgscore1, 0.6f), IS(distpsnr1, 20), IS(srmag1, 15)}},
+        {"second neighbour", NEAR, {IS(sgscore2, 0.6f), IS(distpsnr2, 20), IS(srmag2, 15)}},
+        {"third neighbour", NEAR, {IS(sgscore3, 0.6f), IS(distpsnr3, 20), IS(srmag3, 15)}},
         {"an absent score is 0", 0, {IS(distpsnr3, 1), IS(srmag3, 10)}},
-        {"0.49F is not above 0.49F", 0, {IS(sgscore3, 0.49F), IS(distpsnr3, 1), IS(srmag3, 10)}},
-        {"-999 passes < 17", NEAR, {IS(sgscore1, 0.5F), IS(distpsnr1, 0.4F), IS(sgmag1, -999)}},
-        {"absent does not", 0, {IS(sgscore1, 0.5F), IS(distpsnr1, 0.4F)}},
+        {"0.49f is not above 0.49f", 0, {IS(sgscore3, 0.49f), IS(distpsnr3, 1), IS(srmag3, 10)}},
+        {"-999 passes < 17", NEAR, {IS(sgscore1, 0.5f), IS(distpsnr1, 0.4f), IS(sgmag1, -999)}},
+        {"absent does not", 0, {IS(sgscore1, 0.5f), IS(distpsnr1, 0.4f)}},
     };
     for (size_t i = 0; i < SL_COUNT(cases); i++) {
         subject s = {0};
@@ -235,20 +235,20 @@ static void test_rising_rates(void **state)
         float rate, rate_error, chi2;
         int count;
     } cases[] = {
-        {NULL, {{1, 20, 0.1F}, {0, 19, 0.1F}}, -1, 0.141421F, 0, 2},
-        {NULL, {{2, 20, 0.5F}, {1, 20, 0.5F}, {0, 17, 0.5F}}, -1.5F, 0.353553F, 6, 3},
+        {NULL, {{1, 20, 0.1f}, {0, 19, 0.1f}}, -1, 0.141421f, 0, 2},
+        {NULL, {{2, 20, 0.5f}, {1, 20, 0.5f}, {0, 17, 0.5f}}, -1.5f, 0.353553f, 6, 3},
         {NULL,
-         {{3, 20, 0.1F}, {2.5, 9, 0.1F, STARLING_BAND_R}, {2, 19, 0.1F}, {0, 19, 0.1F}},
+         {{3, 20, 0.1f}, {2.5, 9, 0.1f, STARLING_BAND_R}, {2, 19, 0.1f}, {0, 19, 0.1f}},
          -1,
-         0.141421F,
+         0.141421f,
          0,
          2},
-        {"fewer than 2", {{0, 19, 0.1F}}},
-        {"0.01 days", {{0.009, 20, 0.1F}, {0, 19, 0.1F}}},
-        {"within their errors", {{1, 20, 0.5F}, {0, 19, 0.5F}}},
-        {"not a positive", {{1, 20, 0}, {0, 19, 0.1F}}},
-        {"not a positive", {{1, 20, 1e-30F}, {0, 19, 0.1F}}},
-        {"do not spread", {{1, 1e7F, 1e6F}, {0, 19, 1e6F}}},
+        {"fewer than 2", {{0, 19, 0.1f}}},
+        {"0.01 days", {{0.009, 20, 0.1f}, {0, 19, 0.1f}}},
+        {"within their errors", {{1, 20, 0.5f}, {0, 19, 0.5f}}},
+        {"not a positive", {{1, 20, 0}, {0, 19, 0.1f}}},
+        {"not a positive", {{1, 20, 1e-30f}, {0, 19, 0.1f}}},
+        {"do not spread", {{1, 1e7f, 1e6f}, {0, 19, 1e6f}}},
     };
     subject s = {0};
     for (size_t i = 0; i < SL_COUNT(cases); i++) {
@@ -273,11 +273,11 @@ static void test_history_counts_and_features(void **state)
 {
     (void)state;
     const sample points[MAX_POINTS] = {
-        {50, 10, 0.1F, .origin = SL_ORIGIN_FORCED},
+        {50, 10, 0.1f, .origin = SL_ORIGIN_FORCED},
         {40, 21, 9, .negative = true},
-        {30, 18, 0.1F, STARLING_BAND_R},
-        {10, 18, 0.1F, .negative = true},
-        {0, 19, 0.1F},
+        {30, 18, 0.1f, STARLING_BAND_R},
+        {10, 18, 0.1f, .negative = true},
+        {0, 19, 0.1f},
     };
     subject s = {0};
     for (int field = 0; field < SL_CANDIDATE_FIELD_COUNT; field++)

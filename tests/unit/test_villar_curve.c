@@ -40,8 +40,8 @@ static void test_points_are_merged_cut_and_scaled(void **state)
         G(-50, 200, 10),    G(3, 50, 1),      {EPOCH, 1e4, 1, STARLING_BAND_I, true},
     };
     static const sl_villar_point want[] = {
-        {-20, 0.5F, 0.025F}, {0, 0.5F, 0.025F},  {10.009F, 0.29F, 0.012F}, {10.05F, 0.15F, 0.01F},
-        {-50, 1, 0.05F},     {3, 0.25F, 0.005F}, {100, -0.02F, 0.01F},
+        {-20, 0.5f, 0.025f}, {0, 0.5f, 0.025f},  {10.009f, 0.29f, 0.012f}, {10.05f, 0.15f, 0.01f},
+        {-50, 1, 0.05f},     {3, 0.25f, 0.005f}, {100, -0.02f, 0.01f},
     };
     sl_batch batch = prepared(points, SL_COUNT(points));
     const sl_villar_curve *curve = batch.curves;
