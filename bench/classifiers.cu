@@ -80,7 +80,7 @@ static starling_status bench_kernels(sl_architecture architecture, const sl_back
     SL_CUDA_TRY(cudaMemcpy(share + layout.images, batch->images, column_bytes * SL_IMAGE_FLOATS,
                            cudaMemcpyDefault));
     SL_CUDA_TRY(cudaMemcpy(share + layout.features, batch->features,
-                           column_bytes * SL_FEATURE_STRIDE, cudaMemcpyDefault));
+                           column_bytes * SL_FEATURE_FLOATS, cudaMemcpyDefault));
     sl_classifier_launch work = sl_cuda_describe_launch(plan, &layout, memory, share, architecture);
     for (int count : BATCH_SIZES) {
         float ms;
@@ -149,7 +149,7 @@ static starling_status bench(const char *only, const char *device, starling_erro
 
     size_t column_bytes = ALERTS * sizeof(float);
     SL_CUDA_TRY(cudaHostRegister(batch.images, column_bytes * SL_IMAGE_FLOATS, 0));
-    SL_CUDA_TRY(cudaHostRegister(batch.features, column_bytes * SL_FEATURE_STRIDE, 0));
+    SL_CUDA_TRY(cudaHostRegister(batch.features, column_bytes * SL_FEATURE_FLOATS, 0));
     for (int i : {SL_ARCHITECTURE_BTSBOT1, SL_ARCHITECTURE_CONVNEXT}) {
         plan.model_mask = masks[SL_ARCHITECTURE_ACAI] | masks[i];
         SL_TRY(bench_backend(plan, batch, ARCHITECTURES[i].name, err));

@@ -4,6 +4,8 @@
 #include "model/models.h"
 #include "record/batch.h"
 
+enum { SL_FEATURE_FLOATS = (int)SL_FEATURE_SETS * (int)SL_FEATURE_COUNT }; /* of one alert */
+
 /* The share of the engine's work that one backend is given. */
 typedef struct {
     const sl_model_set *models; /* outlives the backend */
@@ -21,7 +23,8 @@ typedef struct sl_backend sl_backend;
 /* The first member of each backend's own state. */
 struct sl_backend {
     /* Starts on the batch. Once `wait` returns, batch->scores holds this backend's columns, and
-     * results[slot].fit is set, for every slot. Each `worker` is used by one thread at a time. */
+     * results[slot].fit is set, for every slot. Each `worker` is used by one thread at a time.
+     * If this fails, nothing is left running and there is nothing to wait for. */
     starling_status (*submit)(sl_backend *self, int worker, sl_batch *batch, starling_error *err);
     /* NULL if `submit` does it all. */
     starling_status (*wait)(sl_backend *self, int worker, sl_batch *batch, starling_error *err);
@@ -46,7 +49,8 @@ typedef struct {
     size_t free_bytes, total_bytes;
 } sl_cuda_device;
 
-/* Creates the device's context if need be. STARLING_UNAVAILABLE for one older than sm_80. */
+/* Creates the device's context if need be. STARLING_UNAVAILABLE for one older than sm_80, or one
+ * that cannot load the kernels, as a new GPU cannot under a driver older than our PTX. */
 starling_status sl_cuda_describe(int device, sl_cuda_device *about, starling_error *err);
 
 /* Whether our kernels run this model; if not, `why` says so. Needs no device. */

@@ -63,7 +63,7 @@ static starling_status run_job(array_job *job, starling_error *err)
         if (i > 0)
             pthread_join(workers[i].thread, NULL);
         if (workers[i].err.status != STARLING_OK)
-            status = sl_fail(err, workers[i].err.status, "%s", workers[i].err.message);
+            status = sl_pass_on(err, &workers[i].err);
     }
     free(workers);
     return status;
@@ -76,9 +76,7 @@ static starling_status fit_slice(array_worker *worker, size_t first, int count)
                      .capacity = count,
                      .results = job->results + first,
                      .curves = job->curves + first};
-    SL_TRY(sl_engine_compute(job->engine, worker->number, &view, &worker->err));
-    sl_engine_explain_fits(&view);
-    return STARLING_OK;
+    return sl_engine_compute(job->engine, worker->number, &view, &worker->err);
 }
 
 starling_status sl_engine_fit(sl_engine *engine, sl_villar_curve *curves, sl_result *results,

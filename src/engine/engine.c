@@ -31,19 +31,12 @@ static void *start_gpus(void *argument)
 
 static uint32_t all_models(const sl_model_set *models) { return (1u << models->count) - 1; }
 
-static uint32_t covered_models(const sl_model_set *models, const sl_listener *listener)
-{
-    uint32_t mask = 0;
-    for (int i = 0; i < models->count; i++) {
-        starling_error why;
-        if (sl_cuda_covers(&models->models[i], &why))
-            mask |= 1u << i;
-        else
-            sl_tell(listener, "%s runs on ONNX Runtime, on the CPU: %s", models->models[i].name,
-                    why.message);
-    }
-    return mask;
-}
+/* The models that the kernels would run, found while the contexts start. */
+typedef struct {
+    uint32_t mask;
+    starling_error why_not[SL_MAX_MODELS];
+    sl_smoke_test smoke;
+} gpu_models;
 
 static starling_status open_runtime(sl_engine *engine, uint32_t model_mask, starling_error *err)
 {
@@ -69,12 +62,16 @@ static starling_status open_on_cpu(sl_engine *engine, starling_error *err)
 }
 
 static starling_status open_on_gpus(sl_engine *engine, const sl_engine_options *options,
-                                    const gpu_start *start, const sl_smoke_test *smoke,
+                                    const gpu_start *start, const gpu_models *covered,
                                     starling_error *err)
 {
     sl_engine_info *info = &engine->info;
+    for (int i = 0; i < engine->models.count; i++)
+        if (!(covered->mask >> i & 1))
+            sl_tell(&options->listener, "%s runs on ONNX Runtime, on the CPU: %s",
+                    engine->models.models[i].name, covered->why_not[i].message);
     sl_backend_plan plan = {.models = &engine->models,
-                            .model_mask = covered_models(&engine->models, &options->listener),
+                            .model_mask = covered->mask,
                             .fit = info->fits,
                             .objective = info->objective,
                             .batch_size = info->batch_size,
@@ -88,7 +85,8 @@ static starling_status open_on_gpus(sl_engine *engine, const sl_engine_options *
         plan.device = info->gpus[i] = start->choice->ordinals[i];
         SL_TRY(sl_cuda_open(&plan, &engine->gpus[i], err));
         if (plan.model_mask)
-            SL_TRY(sl_smoke_run(smoke, &engine->models, engine->gpus[i], info->batch_size, err));
+            SL_TRY(sl_smoke_run(&covered->smoke, &engine->models, engine->gpus[i], info->batch_size,
+                                err));
         if (used < sizeof info->device)
             used +=
                 (size_t)snprintf(info->device + used, sizeof info->device - used, "%scuda:%d (%s)",
@@ -98,17 +96,19 @@ static starling_status open_on_gpus(sl_engine *engine, const sl_engine_options *
 }
 
 static starling_status load_models(sl_engine *engine, const sl_engine_options *options,
-                                   bool for_gpu, sl_smoke_test *smoke, starling_error *err)
+                                   bool for_gpu, gpu_models *covered, starling_error *err)
 {
     if (options->no_classify)
         return STARLING_OK;
     sl_model_set models;
     SL_TRY(sl_models_load(&options->models, &models, err));
     engine->models = models;
-    for (int i = 0; i < models.count; i++)
+    for (int i = 0; i < models.count; i++) {
         engine->info.untrained |= models.models[i].untrained;
-    return for_gpu ? sl_smoke_prepare(smoke, &engine->models, covered_models(&models, NULL), err)
-                   : STARLING_OK;
+        if (for_gpu && sl_cuda_covers(&models.models[i], &covered->why_not[i]))
+            covered->mask |= 1u << i;
+    }
+    return sl_smoke_prepare(&covered->smoke, &engine->models, covered->mask, err);
 }
 
 static starling_status set_up(sl_engine *engine, const sl_engine_options *options,
@@ -118,11 +118,11 @@ static starling_status set_up(sl_engine *engine, const sl_engine_options *option
     SL_TRY(sl_devices_choose(options->device, &choice, err));
 
     gpu_start start = {.choice = &choice};
-    sl_smoke_test smoke = {0};
+    gpu_models covered = {0};
     pthread_t starter;
     if (pthread_create(&starter, NULL, start_gpus, &start))
         return sl_fail(err, STARLING_NO_MEMORY, "cannot start a thread");
-    starling_status status = load_models(engine, options, choice.count > 0, &smoke, err);
+    starling_status status = load_models(engine, options, choice.count > 0, &covered, err);
     pthread_join(starter, NULL);
     SL_TRY(status);
 
@@ -132,7 +132,7 @@ static starling_status set_up(sl_engine *engine, const sl_engine_options *option
     } else if (start.err.status != STARLING_OK) {
         return sl_pass_on(err, &start.err);
     }
-    SL_TRY(choice.count ? open_on_gpus(engine, options, &start, &smoke, err)
+    SL_TRY(choice.count ? open_on_gpus(engine, options, &start, &covered, err)
                         : open_on_cpu(engine, err));
     if (choice.why_no_gpu.status != STARLING_OK)
         sl_tell(&options->listener, "device: %s, as no GPU can be used: %s", engine->info.device,

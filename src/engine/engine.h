@@ -52,8 +52,8 @@ void sl_engine_free_batch(const sl_engine *engine, sl_batch *batch);
  * workers is used by one thread at a time. */
 starling_status sl_engine_run(sl_engine *engine, int worker, sl_batch *batch, starling_error *err);
 
-/* Fits light curves that come without alerts, on all workers. Touches only each result's fit and
- * reasons. Nothing else may use the engine meanwhile. */
+/* Fits light curves that come without alerts, on all workers. Touches only each result's fit.
+ * Nothing else may use the engine meanwhile. */
 starling_status sl_engine_fit(sl_engine *engine, sl_villar_curve *curves, sl_result *results,
                               size_t count, starling_error *err);
 

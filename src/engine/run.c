@@ -24,14 +24,6 @@ starling_status sl_engine_compute(sl_engine *engine, int worker, sl_batch *batch
     return status;
 }
 
-void sl_engine_explain_fits(sl_batch *batch)
-{
-    for (int slot = 0; slot < batch->count; slot++)
-        if (batch->curves[slot].counts[SL_VILLAR_R] && !batch->results[slot].fit.present)
-            sl_reasons_add(&batch->results[slot].reasons, SL_REASON_FIT_FAILED,
-                           "no allowed parameters give a finite cost");
-}
-
 static void collect_scores(const sl_model_set *models, sl_batch *batch)
 {
     for (int slot = 0; slot < batch->count; slot++) {
@@ -54,6 +46,5 @@ starling_status sl_engine_run(sl_engine *engine, int worker, sl_batch *batch, st
 {
     SL_TRY(sl_engine_compute(engine, worker, batch, err));
     collect_scores(&engine->models, batch);
-    sl_engine_explain_fits(batch);
     return STARLING_OK;
 }

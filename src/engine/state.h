@@ -7,8 +7,6 @@
 /* One copies while the other computes. */
 enum { SL_WORKERS_PER_GPU = 2 };
 
-enum { SL_FEATURE_FLOATS = SL_FEATURE_SETS * SL_FEATURE_COUNT }; /* of one alert */
-
 struct sl_engine {
     sl_engine_info info;
     sl_model_set models;
@@ -20,9 +18,6 @@ struct sl_engine {
 /* Runs every backend on the batch, which may be one that is only fitted. */
 starling_status sl_engine_compute(sl_engine *engine, int worker, sl_batch *batch,
                                   starling_error *err);
-
-/* Gives a reason to each curve that had points and got no fit. */
-void sl_engine_explain_fits(sl_batch *batch);
 
 enum { SL_NO_GPU = -1 };
 

@@ -184,3 +184,13 @@ def test_too_little_gpu_memory_is_refused_at_start(gpu, starling, night, generat
     options = ("--models", generated_models, "--device", "cuda", "--gpu-margin", 1 << 23)
     done = starling("enrich", night, *options, "-o", "-", code=1)
     assert "free" in done.stderr and not done.stdout
+
+
+def test_a_gpu_that_cannot_load_the_kernels_is_passed_over(gpu, starling, night):
+    """These variables leave the driver no code to run, as one too old for the card's PTX has."""
+    environment = os.environ | {"CUDA_FORCE_PTX_JIT": "1", "CUDA_DISABLE_PTX_JIT": "1"}
+    environment["CUDA_CACHE_DISABLE"] = "1"
+    arguments = ("enrich", night, "--no-classify", "-o", "-")
+    assert "no GPU can be used" in starling(*arguments, env=environment).stderr
+    done = starling(*arguments, "--device", "cuda", env=environment, code=1)
+    assert "cannot start CUDA" in done.stderr and not done.stdout

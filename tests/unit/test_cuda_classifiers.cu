@@ -188,7 +188,7 @@ static sl_batch slice_of(const sl_batch *whole, int first, int count, float *sco
     sl_batch slice = *whole;
     slice.count = count;
     slice.images += (size_t)first * SL_IMAGE_FLOATS;
-    slice.features += (size_t)first * SL_FEATURE_STRIDE;
+    slice.features += (size_t)first * SL_FEATURE_FLOATS;
     slice.scores = scores;
     return slice;
 }
@@ -237,6 +237,33 @@ static void test_mixed_batches_keep_scores_and_memory(void **)
         CHECK(tries < 5, "the device's free memory keeps changing");
     backend->close(backend);
     free_inputs(&whole);
+    sl_models_free(&set);
+}
+
+static void test_the_largest_batch_gives_the_same_scores(void **)
+{
+    need_gpu();
+    enum { DISTINCT = 5 };
+    sl_model_set set = one_of_each();
+    sl_batch few = random_inputs(DISTINCT, 7), many = few;
+    score_once(plan_for(&set, DISTINCT, 1), &few);
+    size_t slots = many.count = SL_MAX_BATCH_SIZE;
+    many.images = (float *)calloc(slots, SL_IMAGE_FLOATS * sizeof(float));
+    many.features = (float *)calloc(slots, SL_FEATURE_FLOATS * sizeof(float));
+    many.scores = (float *)calloc(slots, SL_MAX_MODELS * sizeof(float));
+    CHECK(many.images && many.features && many.scores, "out of memory");
+    for (size_t i = 0; i < slots * SL_IMAGE_FLOATS; i++)
+        many.images[i] = few.images[i % (DISTINCT * SL_IMAGE_FLOATS)];
+    for (size_t i = 0; i < slots * SL_FEATURE_FLOATS; i++)
+        many.features[i] = few.features[i % (DISTINCT * SL_FEATURE_FLOATS)];
+    score_once(plan_for(&set, many.count, 1), &many);
+    for (size_t i = 0; i < slots * SL_MAX_MODELS; i++)
+        CHECK(many.scores[i] == few.scores[i % (DISTINCT * SL_MAX_MODELS)],
+              "model %zu differs in slot %zu", i % SL_MAX_MODELS, i / SL_MAX_MODELS);
+    free(many.images);
+    free(many.features);
+    free(many.scores);
+    free_inputs(&few);
     sl_models_free(&set);
 }
 
@@ -365,6 +392,7 @@ int main(void)
         cmocka_unit_test(test_head_takes_its_shape_from_the_network),
         cmocka_unit_test(test_real_alerts_match_onnx_runtime),
         cmocka_unit_test(test_mixed_batches_keep_scores_and_memory),
+        cmocka_unit_test(test_the_largest_batch_gives_the_same_scores),
         cmocka_unit_test(test_only_its_own_scores_are_written),
         cmocka_unit_test(test_only_pixels_beyond_one_can_overflow),
         cmocka_unit_test(test_a_margin_beyond_the_device_is_refused),

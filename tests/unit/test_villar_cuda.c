@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "backend/cpu/villar_cpu.h"
+#include "engine/engine.h"
 #include "support/check.h"
 #include "support/villar_curves.h"
 #include "support/villar_reference.h"
@@ -105,6 +106,29 @@ static void test_a_fit_does_not_depend_on_its_batch(void **state)
     }
 }
 
+static void test_the_largest_batch_gives_the_same_fits(void **state)
+{
+    (void)state;
+    enum { DISTINCT = 13 };
+    sl_backend *gpu = gpu_or_skip(STARLING_OBJECTIVE_LIKELIHOOD, SL_MAX_BATCH_SIZE);
+    sl_batch few = curves_of_every_length(DISTINCT);
+    static sl_villar_curve curves[SL_MAX_BATCH_SIZE];
+    sl_batch many = {.count = SL_MAX_BATCH_SIZE,
+                     .results = calloc(SL_MAX_BATCH_SIZE, sizeof(sl_result)),
+                     .curves = curves};
+    CHECK(many.results, "out of memory");
+    for (int slot = 0; slot < many.count; slot++)
+        curves[slot] = few.curves[slot % DISTINCT];
+    fit_slots(gpu, &few, 0, few.count);
+    fit_slots(gpu, &many, 0, many.count);
+    for (int slot = 0; slot < many.count; slot++)
+        CHECK(same_bits(&many.results[slot].fit, &few.results[slot % DISTINCT].fit),
+              "slot %d differs", slot);
+    free(many.results);
+    free_curve_batch(&few);
+    gpu->close(gpu);
+}
+
 static void test_real_curves_reach_the_best_known_costs(void **state)
 {
     (void)state;
@@ -132,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_fits_agree_with_the_definition_and_the_cpu),
         cmocka_unit_test(test_a_fit_does_not_depend_on_its_batch),
+        cmocka_unit_test(test_the_largest_batch_gives_the_same_fits),
         cmocka_unit_test(test_real_curves_reach_the_best_known_costs),
         cmocka_unit_test(test_extreme_values_get_finite_fits),
     };

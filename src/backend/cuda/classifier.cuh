@@ -8,17 +8,14 @@ typedef struct {
     int model_count;
     const sl_network *networks[SL_MAX_MODELS]; /* for shapes */
     const void *weights[SL_MAX_MODELS];        /* as `pack` wrote them, 256-byte aligned */
-    const float *features[SL_MAX_MODELS];      /* alert 0's; alerts are SL_FEATURE_STRIDE apart */
+    const float *features[SL_MAX_MODELS];      /* alert 0's; alerts are SL_FEATURE_FLOATS apart */
     float *scores[SL_MAX_MODELS];              /* alert 0's; alerts are SL_MAX_MODELS apart */
     const float *images;                       /* [count][SL_IMAGE_FLOATS] */
     void *scratch; /* 256-byte aligned; other architectures overwrite it between launches */
     int count;     /* alerts, at least 1 */
 } sl_classifier_launch;
 
-enum {
-    SL_FEATURE_STRIDE = (int)SL_FEATURE_SETS * (int)SL_FEATURE_COUNT,
-    SL_CLASSIFIER_ARCHITECTURES = (int)SL_ARCHITECTURE_CONVNEXT + 1
-};
+enum { SL_CLASSIFIER_ARCHITECTURES = (int)SL_ARCHITECTURE_CONVNEXT + 1 };
 
 /* An alert's score must not depend on its batch or its position there. */
 typedef struct {

@@ -33,7 +33,7 @@ static starling_status submit_classifiers(cuda_worker *worker, const sl_batch *b
                                           starling_error *err)
 {
     size_t column_bytes = (size_t)batch->count * sizeof(float);
-    SL_CUDA_TRY(cudaMemcpyAsync(worker->features, batch->features, column_bytes * SL_FEATURE_STRIDE,
+    SL_CUDA_TRY(cudaMemcpyAsync(worker->features, batch->features, column_bytes * SL_FEATURE_FLOATS,
                                 cudaMemcpyHostToDevice, worker->stream));
     SL_CUDA_TRY(cudaMemcpyAsync(worker->images, batch->images, column_bytes * SL_IMAGE_FLOATS,
                                 cudaMemcpyHostToDevice, worker->stream));
@@ -49,6 +49,17 @@ static starling_status submit_classifiers(cuda_worker *worker, const sl_batch *b
     return STARLING_OK;
 }
 
+static starling_status queue_batch(const sl_backend_plan *plan, cuda_worker *worker,
+                                   sl_batch *batch, starling_error *err)
+{
+    if (plan->model_mask && batch->images)
+        SL_TRY(submit_classifiers(worker, batch, err));
+    if (worker->fitter && batch->curves)
+        SL_TRY(sl_cuda_fitter_submit(worker->fitter, batch, err));
+    SL_CUDA_TRY(cudaEventRecord(worker->done, worker->stream));
+    return STARLING_OK;
+}
+
 static starling_status submit_batch(sl_backend *base, int index, sl_batch *batch,
                                     starling_error *err)
 {
@@ -60,12 +71,12 @@ static starling_status submit_batch(sl_backend *base, int index, sl_batch *batch
     if (batch->count == 0)
         return STARLING_OK;
     SL_CUDA_TRY(cudaSetDevice(self->plan.device));
-    if (self->plan.model_mask && batch->images)
-        SL_TRY(submit_classifiers(worker, batch, err));
-    if (worker->fitter && batch->curves)
-        SL_TRY(sl_cuda_fitter_submit(worker->fitter, batch, err));
-    SL_CUDA_TRY(cudaEventRecord(worker->done, worker->stream));
-    return STARLING_OK;
+    starling_status status = queue_batch(&self->plan, worker, batch, err);
+    if (status != STARLING_OK) {
+        cudaStreamSynchronize(worker->stream); /* copies that were queued still read the batch */
+        (void)cudaGetLastError();              /* or this thread's next launch would report it */
+    }
+    return status;
 }
 
 static cudaError_t await_event(cudaEvent_t event, int64_t poll_ns)
@@ -94,7 +105,7 @@ static starling_status wait_for_batch(sl_backend *base, int index, sl_batch *bat
             if (self->plan.model_mask >> (at % SL_MAX_MODELS) & 1)
                 batch->scores[at] = worker->host_scores[at];
     if (worker->fitter && batch->curves)
-        SL_TRY(sl_cuda_fitter_collect(worker->fitter, batch, err));
+        sl_cuda_fitter_collect(worker->fitter, batch);
     return STARLING_OK;
 }
 

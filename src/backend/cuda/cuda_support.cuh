@@ -33,3 +33,11 @@ __host__ __device__ constexpr size_t sl_round_up(size_t value, size_t step)
 {
     return (value + step - 1) / step * step;
 }
+
+/* Returns the offset of `bytes` more at the end of an allocation. */
+static inline size_t sl_add_part(size_t *end, size_t bytes)
+{
+    size_t offset = *end;
+    *end += sl_round_up(bytes, SL_CUDA_ALIGNMENT);
+    return offset;
+}

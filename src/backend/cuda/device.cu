@@ -23,6 +23,9 @@ starling_status sl_cuda_device_count(int *count, starling_error *err)
     return STARLING_OK;
 }
 
+/* Compiled for the same GPUs as every other kernel, so it loads where they do. */
+static __global__ void probe(void) {}
+
 starling_status sl_cuda_describe(int device, sl_cuda_device *about, starling_error *err)
 {
     int count;
@@ -39,7 +42,10 @@ starling_status sl_cuda_describe(int device, sl_cuda_device *about, starling_err
                        OLDEST_MAJOR_CAPABILITY);
     snprintf(about->name, sizeof about->name, "%s", properties.name);
 
+    cudaFuncAttributes loaded;
     cudaError_t code = cudaSetDevice(device);
+    if (code == cudaSuccess)
+        code = cudaFuncGetAttributes(&loaded, probe);
     if (code != cudaSuccess) {
         (void)cudaGetLastError();
         return sl_fail(

@@ -151,7 +151,7 @@ static __global__ void __launch_bounds__(MOST_THREADS)
 
     for (int i = threadIdx.x; i < SL_FEATURE_COUNT * ALERTS; i += blockDim.x) {
         int feature = i / ALERTS, alert = i % ALERTS;
-        const float *raw = arguments.features[model] + (size_t)(first + alert) * SL_FEATURE_STRIDE;
+        const float *raw = arguments.features[model] + (size_t)(first + alert) * SL_FEATURE_FLOATS;
         hidden[i] =
             alert < live ? fmaf(raw[feature], shape->scale[feature], shape->shift[feature]) : 0;
     }

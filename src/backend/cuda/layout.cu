@@ -24,14 +24,6 @@ bool sl_cuda_covers(const sl_model *model, starling_error *why)
     return false;
 }
 
-/* Returns the offset of `bytes` more at the end. */
-static size_t reserve(size_t *end, size_t bytes)
-{
-    size_t offset = *end;
-    *end += sl_round_up(bytes, SL_CUDA_ALIGNMENT);
-    return offset;
-}
-
 sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan)
 {
     sl_cuda_layout layout = {};
@@ -41,17 +33,18 @@ sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan)
         if (!network)
             continue;
         const sl_classifier_kernels *kernels = sl_classifier_kernels_for(network->architecture);
-        layout.weights[model] = reserve(&layout.weight_bytes, kernels->weight_bytes(network));
-        reserve(&scratch[network->architecture], kernels->scratch_bytes(network, plan->batch_size));
+        layout.weights[model] = sl_add_part(&layout.weight_bytes, kernels->weight_bytes(network));
+        sl_add_part(&scratch[network->architecture],
+                    kernels->scratch_bytes(network, plan->batch_size));
         most_scratch = SL_MAX(most_scratch, scratch[network->architecture]);
     }
     size_t column_bytes = plan->model_mask ? (size_t)plan->batch_size * sizeof(float) : 0;
-    layout.images = reserve(&layout.share_bytes, column_bytes * SL_IMAGE_FLOATS);
-    layout.features = reserve(&layout.share_bytes, column_bytes * SL_FEATURE_STRIDE);
-    layout.scores = reserve(&layout.share_bytes, column_bytes * SL_MAX_MODELS);
-    layout.scratch = reserve(&layout.share_bytes, most_scratch);
-    layout.fitter =
-        reserve(&layout.share_bytes, plan->fit ? sl_cuda_fitter_device_bytes(plan->batch_size) : 0);
+    layout.images = sl_add_part(&layout.share_bytes, column_bytes * SL_IMAGE_FLOATS);
+    layout.features = sl_add_part(&layout.share_bytes, column_bytes * SL_FEATURE_FLOATS);
+    layout.scores = sl_add_part(&layout.share_bytes, column_bytes * SL_MAX_MODELS);
+    layout.scratch = sl_add_part(&layout.share_bytes, most_scratch);
+    layout.fitter = sl_add_part(&layout.share_bytes,
+                                plan->fit ? sl_cuda_fitter_device_bytes(plan->batch_size) : 0);
     layout.total_bytes = sl_round_up(
         layout.weight_bytes + (size_t)plan->workers * layout.share_bytes, DEVICE_PAGE_BYTES);
     return layout;

@@ -137,14 +137,13 @@ starling_status sl_cuda_fitter_submit(sl_cuda_fitter *fitter, sl_batch *batch, s
     return STARLING_OK;
 }
 
-starling_status sl_cuda_fitter_collect(sl_cuda_fitter *fitter, sl_batch *batch, starling_error *)
+void sl_cuda_fitter_collect(const sl_cuda_fitter *fitter, sl_batch *batch)
 {
     for (int slot = 0; slot < batch->count; slot++)
         if (batch->curves[slot].counts[SL_VILLAR_R] == 0)
             memset(&batch->results[slot].fit, 0, sizeof(sl_villar_fit));
     for (int i = 0; i < fitter->queued; i++)
         batch->results[fitter->queue[i].slot].fit = fitter->host_fits[i];
-    return STARLING_OK;
 }
 
 void sl_cuda_fitter_close(sl_cuda_fitter *fitter)

@@ -16,7 +16,6 @@ starling_status sl_cuda_fitter_open(int batch_size, starling_objective objective
 starling_status sl_cuda_fitter_submit(sl_cuda_fitter *fitter, sl_batch *batch, starling_error *err);
 
 /* Sets results[slot].fit for every slot. The stream has been synchronised since `submit`. */
-starling_status sl_cuda_fitter_collect(sl_cuda_fitter *fitter, sl_batch *batch,
-                                       starling_error *err);
+void sl_cuda_fitter_collect(const sl_cuda_fitter *fitter, sl_batch *batch);
 
 void sl_cuda_fitter_close(sl_cuda_fitter *fitter); /* accepts NULL */

@@ -6,28 +6,21 @@
 namespace convnext
 {
 
-static size_t reserve(size_t *size, size_t bytes)
-{
-    size_t offset = *size;
-    *size += sl_round_up(bytes, SL_CUDA_ALIGNMENT);
-    return offset;
-}
-
 weight_offsets locate_weights(const sl_network *network)
 {
     weight_offsets at = {};
-    reserve(&at.size, sl_head_weight_bytes(network, SL_HEAD_PARTIAL_SUMS));
+    sl_add_part(&at.size, sl_head_weight_bytes(network, SL_HEAD_PARTIAL_SUMS));
     for (int s = 0; s < SL_CONVNEXT_STAGES; s++) {
         int blocks = network->convnext.stages[s].block_count;
-        at.stages[s].tiles = reserve(&at.size, stage_weights(s, blocks) * sizeof(half));
-        at.stages[s].stage_bias = reserve(&at.size, stage_channels(s) * sizeof(float));
-        at.stages[s].biases = reserve(&at.size, blocks * block_biases(s) * sizeof(float));
-        at.stages[s].taps = reserve(&at.size, blocks * block_taps(s) * sizeof(float));
+        at.stages[s].tiles = sl_add_part(&at.size, stage_weights(s, blocks) * sizeof(half));
+        at.stages[s].stage_bias = sl_add_part(&at.size, stage_channels(s) * sizeof(float));
+        at.stages[s].biases = sl_add_part(&at.size, blocks * block_biases(s) * sizeof(float));
+        at.stages[s].taps = sl_add_part(&at.size, blocks * block_taps(s) * sizeof(float));
     }
-    at.stem_scale = reserve(&at.size, stage_channels(0) * sizeof(float));
-    at.stem_shift = reserve(&at.size, stage_channels(0) * sizeof(float));
-    at.junction_tiles = reserve(&at.size, MAX_JUNCTION * stage_channels(3) * 2 * sizeof(half));
-    at.junction_bias = reserve(&at.size, MAX_JUNCTION * sizeof(float));
+    at.stem_scale = sl_add_part(&at.size, stage_channels(0) * sizeof(float));
+    at.stem_shift = sl_add_part(&at.size, stage_channels(0) * sizeof(float));
+    at.junction_tiles = sl_add_part(&at.size, MAX_JUNCTION * stage_channels(3) * 2 * sizeof(half));
+    at.junction_bias = sl_add_part(&at.size, MAX_JUNCTION * sizeof(float));
     return at;
 }
 
