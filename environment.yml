@@ -14,6 +14,7 @@ dependencies:
   - cuda-cudart-dev=12.9.79
   - cuda-cudart-static=12.9.79
   # Libraries
+  - icu=78.3
   - jansson=2.15.0
   - libarchive=3.8.7=lgpl*  # the other build links LZO, which is under the GPL
   - libcurl=8.23.0

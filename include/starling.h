@@ -69,6 +69,8 @@ STARLING_API const char *starling_version(void);
  * engines are independent. */
 typedef struct starling_engine starling_engine;
 
+enum { STARLING_NO_GPU_MARGIN = -1 };
+
 /* Zero it and set `size`; every other zero is a default. Later versions add members at the end.
  * Strings are borrowed until starling_engine_open returns. */
 typedef struct {
@@ -83,9 +85,10 @@ typedef struct {
     int no_classify, no_fit; /* an engine that does not classify needs no models */
     int threads;             /* 0: every core */
     int batch_size;          /* alerts that a GPU takes at once; 0: 750 */
-    int gpu_margin_mib;      /* must stay free on each device; 0: none */
+    int gpu_margin_mib;      /* must stay free on each device; 0: 64; or STARLING_NO_GPU_MARGIN */
     int reserved;            /* 0 */
-    /* Hears which device is used and why, and the like; from any thread. May be NULL. */
+    /* Hears which device is used and why, and the like; from any thread, until the engine is
+     * closed. May be NULL. */
     void (*notice)(void *context, const char *line);
     void *notice_context;
 } starling_options;
@@ -108,8 +111,9 @@ STARLING_API const char *starling_engine_warning(const starling_engine *engine);
 
 /* ---- Results --------------------------------------------------------------------------------- */
 
-/* Rows of named columns: those that `starling fields` lists. Later versions may add columns, so
- * find them by name. Results outlive their engine, and any number of threads may read them. */
+/* Rows of named columns: those that `starling fields` lists. Later versions may add columns, of
+ * these types, so find them by name. Results outlive their engine, and any number of threads may
+ * read them. */
 typedef struct starling_results starling_results;
 
 typedef enum {
@@ -212,7 +216,7 @@ STARLING_API starling_status starling_curves_new(const char *roles, starling_cur
                                                  starling_error *err);
 STARLING_API void starling_curves_free(starling_curves *curves); /* accepts NULL */
 
-/* Points may be in any order. */
+/* Points may be in any order. Here and below, `object_id` is UTF-8 of up to 63 bytes. */
 STARLING_API starling_status starling_curves_add_points(starling_curves *curves,
                                                         const char *object_id,
                                                         const starling_point *points, size_t count,
@@ -228,9 +232,10 @@ STARLING_API starling_status starling_curves_add_table(starling_curves *curves,
 /* 0 if a column of this name is never read, and so needs no data. */
 STARLING_API int starling_curves_reads_column(const starling_curves *curves, const char *name);
 
-/* A table in a text file, as `starling fit` reads it. */
+/* A table in a text file, as `starling fit` reads it. `encoding` is that of a file with no
+ * byte-order mark, as iconv names it, or NULL for UTF-8. */
 STARLING_API starling_status starling_curves_add_file(starling_curves *curves, const char *path,
-                                                      starling_error *err);
+                                                      const char *encoding, starling_error *err);
 
 /* The points as they were understood: object_id, jd, band, flux and flux_err. */
 STARLING_API starling_status starling_curves_points(const starling_curves *curves,

@@ -78,7 +78,9 @@ def _add_table(curves: ctypes.c_void_p, object_id: str, columns: _Columns) -> No
 
 
 @contextlib.contextmanager
-def read_curves(photometry: Any, columns: Roles | None) -> Iterator[ctypes.c_void_p]:
+def read_curves(
+    photometry: Any, columns: Roles | None, encoding: str | None
+) -> Iterator[ctypes.c_void_p]:
     roles = {role: str(name) for role, name in (columns or {}).items()}
     sources = [
         source if _is_path(source) else _state_units(columns_of(source), roles)
@@ -92,16 +94,19 @@ def read_curves(photometry: Any, columns: Roles | None) -> Iterator[ctypes.c_voi
             if isinstance(source, list):
                 _add_table(curves, str(position), source)
             else:
-                call(lib.starling_curves_add_file, curves, encode_path(source))
+                named = encode(encoding) if encoding else None
+                call(lib.starling_curves_add_file, curves, encode_path(source), named)
         yield curves
     finally:
         lib.starling_curves_free(curves)
 
 
-def light_curves(photometry: Any, *, columns: Roles | None = None) -> pd.DataFrame:
+def light_curves(
+    photometry: Any, *, columns: Roles | None = None, encoding: str | None = None
+) -> pd.DataFrame:
     """The g and r points of `photometry` as `fit` understands them.
 
     The result has object_id, jd, band, and flux and flux_err in microjansky.
     """
-    with read_curves(photometry, columns) as curves:
+    with read_curves(photometry, columns, encoding) as curves:
         return collect(lib.starling_curves_points, curves)

@@ -16,7 +16,18 @@ import pandas as pd
 
 from starling._curves import Roles, read_curves
 from starling._errors import ArgumentError, UntrainedWarning, warn_caller
-from starling._library import Bytes, Notice, Options, call, encode, encode_path, lib, strings, text
+from starling._library import (
+    NO_GPU_MARGIN,
+    Bytes,
+    Notice,
+    Options,
+    call,
+    encode,
+    encode_path,
+    lib,
+    strings,
+    text,
+)
 from starling._results import collect
 from starling._scores import FAMILIES, feature_array, pick_features, stamp_array
 
@@ -35,7 +46,7 @@ def _choice(name: str, value: str | None, choices: tuple[str | None, ...]) -> in
 
 def _count(name: str, value: int | None) -> int:
     number = operator.index(value or 0)
-    if ctypes.c_int(number).value != number:
+    if number < 0 or ctypes.c_int(number).value != number:
         raise ArgumentError(f"{name} is {number}, which is out of range")
     return number
 
@@ -78,7 +89,9 @@ class Engine:
             no_fit=not fit,
             threads=_count("threads", threads),
             batch_size=_count("batch_size", batch_size),
-            gpu_margin_mib=_count("gpu_margin_mib", gpu_margin_mib),
+            gpu_margin_mib=NO_GPU_MARGIN
+            if gpu_margin_mib == 0
+            else _count("gpu_margin_mib", gpu_margin_mib),
             notice=_log_notice,
         )
         self._turn = threading.Lock()  # held during a call
@@ -152,16 +165,18 @@ class Engine:
         with self._in_turn() as engine:
             return collect(function, engine, inputs, len(items), engine=engine)
 
-    def fit(self, photometry: Any, *, columns: Roles | None = None) -> pd.DataFrame:
+    def fit(
+        self, photometry: Any, *, columns: Roles | None = None, encoding: str | None = None
+    ) -> pd.DataFrame:
         """A row for each object: object_id, the `fit_` columns and reasons.
 
         `photometry` is a DataFrame, an astropy table, a structured array, a mapping of arrays, the
         path of a text table, or a list of those. A table without ids is one object, named by its
         position in that list. Columns are recognised by name, unless `columns` says which has
         a role: `{"time": "epoch", "flux": "counts", "zp": 25}`. Bad rows are left out with an
-        `InputWarning`.
+        `InputWarning`. `encoding` is that of files with no byte-order mark, if it is not UTF-8.
         """
-        with read_curves(photometry, columns) as curves, self._in_turn() as engine:
+        with read_curves(photometry, columns, encoding) as curves, self._in_turn() as engine:
             return collect(lib.starling_fit, engine, curves, engine=engine)
 
     def score(
@@ -207,7 +222,9 @@ def enrich(alerts: Alerts, **options: Any) -> pd.DataFrame:
         return engine.enrich(alerts)
 
 
-def fit(photometry: Any, *, columns: Roles | None = None, **options: Any) -> pd.DataFrame:
+def fit(
+    photometry: Any, *, columns: Roles | None = None, encoding: str | None = None, **options: Any
+) -> pd.DataFrame:
     """`Engine(**options).fit(photometry)`, with an engine that needs no models."""
     with Engine(**{"classify": False, **options}) as engine:
-        return engine.fit(photometry, columns=columns)
+        return engine.fit(photometry, columns=columns, encoding=encoding)

@@ -12,6 +12,7 @@ from typing import Any
 from starling._errors import BY_STATUS, StarlingError
 
 Notice = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+NO_GPU_MARGIN = -1
 
 
 class Error(ctypes.Structure):
@@ -97,7 +98,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "curves_free": (None, _ANY),
     "curves_add_table": (c_int, _ANY, c_char_p, _ANY, c_size_t, c_size_t, _ANY),
     "curves_reads_column": (c_int, _ANY, c_char_p),
-    "curves_add_file": (c_int, _ANY, c_char_p, _ANY),
+    "curves_add_file": (c_int, _ANY, c_char_p, c_char_p, _ANY),
     "curves_points": (c_int, _ANY, _ANY, _ANY),
     "fit": (c_int, _ANY, _ANY, _ANY, _ANY),
     "villar_curve": (None, _ANY, _ANY, c_size_t, _ANY, _ANY),

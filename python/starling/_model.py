@@ -53,14 +53,21 @@ def model_magnitude(fit: Any, jd: npt.ArrayLike, band: Band) -> Doubles:
 
 
 def plot_fit(
-    fit: Any, photometry: Any = None, *, columns: Roles | None = None, ax: "Axes | None" = None
+    fit: Any,
+    photometry: Any = None,
+    *,
+    columns: Roles | None = None,
+    encoding: str | None = None,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Plots one row's model with matplotlib, over that object's points in `photometry`."""
     row = _one_row(fit)
     name, reference = row["object_id"], row["fit_reference_jd"]
     if pd.isna(reference):
         raise ValueError(f"{name} has no fit: {row['reasons']}")
-    points = None if photometry is None else light_curves(photometry, columns=columns)
+    points = (
+        None if photometry is None else light_curves(photometry, columns=columns, encoding=encoding)
+    )
     if points is not None and not (points["object_id"] == "0").all():  # "0": it has no ids
         points = points[points["object_id"] == name]
     if ax is None:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/handles.h"
+#include "base/text.h"
 #include "input/table_curves.h"
 #include "record/magnitude.h"
 
@@ -39,14 +40,23 @@ void starling_curves_free(starling_curves *curves)
     free(curves);
 }
 
+/* Two ids must not become one in the results. */
+static starling_status check_id(const char *object_id, starling_error *err)
+{
+    if (strlen(object_id) >= SL_NAME_SIZE)
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
+                       "the object id is longer than the limit of %d bytes", SL_NAME_SIZE - 1);
+    if (!sl_is_utf8(object_id))
+        return sl_fail(err, STARLING_BAD_ARGUMENT, "the object id is not UTF-8");
+    return STARLING_OK;
+}
+
 starling_status starling_curves_add_points(starling_curves *curves, const char *object_id,
                                            const starling_point *points, size_t count,
                                            starling_error *err)
 {
     SL_NEED(curves && object_id && (points || count == 0));
-    if (strlen(object_id) >= SL_NAME_SIZE)
-        return sl_fail(err, STARLING_BAD_ARGUMENT,
-                       "the object id is longer than the limit of %d bytes", SL_NAME_SIZE - 1);
+    SL_TRY(check_id(object_id, err));
     for (size_t i = 0; i < count; i++)
         if ((unsigned)points[i].band >= SL_BAND_COUNT)
             return sl_fail(err, STARLING_BAD_ARGUMENT, "point %zu: %d is not a starling_band", i,
@@ -71,6 +81,7 @@ starling_status starling_curves_add_table(starling_curves *curves, const char *o
                                           size_t row_count, starling_error *err)
 {
     SL_NEED(curves && object_id && (columns || column_count == 0));
+    SL_TRY(check_id(object_id, err));
     for (size_t i = 0; i < column_count; i++) {
         SL_NEED(columns[i].name);
         if (row_count > 0 && starling_curves_reads_column(curves, columns[i].name) &&
@@ -83,10 +94,10 @@ starling_status starling_curves_add_table(starling_curves *curves, const char *o
 }
 
 starling_status starling_curves_add_file(starling_curves *curves, const char *path,
-                                         starling_error *err)
+                                         const char *encoding, starling_error *err)
 {
     SL_NEED(curves && path);
-    return sl_table_reader_add_file(&curves->reader, path, err);
+    return sl_table_reader_add_file(&curves->reader, path, encoding, err);
 }
 
 static starling_results *start_results(const starling_curves *curves,

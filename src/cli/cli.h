@@ -56,7 +56,7 @@ int sl_usage_error(const sl_command *command, const char *format, ...) SL_PRINTF
 /* The flags that choose an engine. Not to be moved once initialised. */
 typedef struct {
     sl_engine_options options;
-    bool objective_given, edge_stamps_given, batch_size_given;
+    bool objective_given, edge_stamps_given, batch_size_given, gpu_margin_given;
     sl_repeated extra_models;
     sl_flag fit[6];      /* --device, --threads, --batch-size, --gpu-margin, --objective */
     sl_flag classify[7]; /* --models, --btsbot, --model, --edge-stamps, --no-classify, --no-fit */

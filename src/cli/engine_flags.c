@@ -3,11 +3,9 @@
 
 #include <string.h>
 
-enum { DEFAULT_MARGIN_MIB = 64 };
-
 void sl_engine_flags_init(sl_engine_flags *flags)
 {
-    *flags = (sl_engine_flags){.options = {.memory_margin_mib = DEFAULT_MARGIN_MIB}};
+    *flags = (sl_engine_flags){0};
     sl_engine_options *options = &flags->options;
     const sl_flag fit[SL_COUNT(flags->fit)] = {
         {"device", SL_FLAG_TEXT, (void *)&options->device, "DEVICE",
@@ -19,7 +17,8 @@ void sl_engine_flags_init(sl_engine_flags *flags)
          "the most alerts in one GPU batch; sets the GPU memory used (default: 750)", .min = 1,
          .max = SL_MAX_BATCH_SIZE, .given = &flags->batch_size_given},
         {"gpu-margin", SL_FLAG_INTEGER, &options->memory_margin_mib, "MIB",
-         "refuse to start unless this much GPU memory stays free (default: 64)", .max = 1 << 24},
+         "refuse to start unless this much GPU memory stays free; 0 for none (default: 64)",
+         .max = 1 << 24, .given = &flags->gpu_margin_given},
         {"objective", SL_FLAG_CHOICE, &options->objective, "likelihood|boom",
          "what the fit minimises: the Gaussian posterior, or BOOM's cost",
          .given = &flags->objective_given},
@@ -47,6 +46,8 @@ starling_status sl_engine_flags_open(sl_engine_flags *flags, sl_engine **engine,
 {
     flags->options.models.extra = flags->extra_models.items;
     flags->options.models.extra_count = flags->extra_models.count;
+    if (flags->gpu_margin_given && flags->options.memory_margin_mib == 0)
+        flags->options.memory_margin_mib = STARLING_NO_GPU_MARGIN;
     flags->options.listener = sl_log_listener;
     return sl_engine_open(&flags->options, engine, err);
 }

@@ -15,7 +15,7 @@ extern const sl_command sl_fit_command;
 
 typedef struct {
     sl_operands inputs;
-    const char *output, *plots;
+    const char *output, *plots, *encoding;
     sl_engine_flags flags;
 
     void *seen; /* a search tree of the inputs' real paths */
@@ -31,7 +31,7 @@ static starling_status read_input(fit_run *run, const char *path, starling_error
         path = "/dev/stdin";
     if (sl_is_history_file(path))
         return sl_history_add_curves(&run->reader, path, err);
-    return sl_table_reader_add_file(&run->reader, path, err);
+    return sl_table_reader_add_file(&run->reader, path, run->encoding, err);
 }
 
 static int compare_paths(const void *a, const void *b) { return strcmp(a, b); }
@@ -163,8 +163,8 @@ static int run_command(int argc, char **argv)
         {"columns", SL_FLAG_REPEATED, &columns, "ROLE=NAME,...",
          "names of unusual columns. Roles: id, time, band, mag, mag_err, flux, flux_err, zp (or a "
          "number), isdiffpos, magsys, limit, is_limit"},
-        {"encoding", SL_FLAG_TEXT, (void *)&run.reader.encoding, "NAME",
-         "the tables' encoding, such as UTF-16 or CP1252 (default: UTF-8)"},
+        {"encoding", SL_FLAG_TEXT, (void *)&run.encoding, "NAME",
+         "the encoding of tables with no byte-order mark, such as CP1252 (default: UTF-8)"},
         {"plot", SL_FLAG_TEXT, (void *)&run.plots, "DIR", "draw an SVG for each object there"},
         {0},
     };

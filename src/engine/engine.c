@@ -76,7 +76,7 @@ static starling_status open_on_gpus(sl_engine *engine, const sl_engine_options *
                             .objective = info->objective,
                             .batch_size = info->batch_size,
                             .workers = SL_WORKERS_PER_GPU,
-                            .memory_margin = (size_t)options->memory_margin_mib << 20};
+                            .memory_margin = (size_t)info->gpu_margin_mib << 20};
     info->gpu_count = start->choice->count;
     info->workers = info->gpu_count * SL_WORKERS_PER_GPU;
     info->gpu_bytes = sl_cuda_memory_needed(&plan);
@@ -147,13 +147,15 @@ starling_status sl_engine_open(const sl_engine_options *options, sl_engine **eng
 {
     SL_TRY(sl_check_option("the number of threads", options->threads, SL_MAX_THREADS, err));
     SL_TRY(sl_check_option("the batch size", options->batch_size, SL_MAX_BATCH_SIZE, err));
-    SL_TRY(sl_check_option("the GPU memory margin", options->memory_margin_mib, INT32_MAX, err));
+    int margin_mib = sl_gpu_margin_mib(options->memory_margin_mib);
+    SL_TRY(sl_check_option("the GPU memory margin", margin_mib, INT32_MAX, err));
     sl_engine *opened = calloc(1, sizeof *opened);
     if (!opened)
         return sl_out_of_memory(err);
     opened->info = (sl_engine_info){
         .threads = options->threads ? options->threads : sl_cpu_count(),
         .batch_size = options->batch_size ? options->batch_size : SL_DEFAULT_BATCH_SIZE,
+        .gpu_margin_mib = margin_mib,
         .models = &opened->models,
         .fits = !options->no_fit,
         .objective = options->objective,

@@ -6,6 +6,7 @@
 
 enum {
     SL_DEFAULT_BATCH_SIZE = 750,
+    SL_DEFAULT_GPU_MARGIN_MIB = 64,
     SL_MAX_BATCH_SIZE = 16384,
     SL_MAX_THREADS = 1024,
     SL_MAX_DEVICES = 16
@@ -20,7 +21,7 @@ typedef struct {
     starling_edge_stamps edge_stamps;
     int threads;           /* 0: every core */
     int batch_size;        /* 0: SL_DEFAULT_BATCH_SIZE; the CPU uses small batches whatever it is */
-    int memory_margin_mib; /* must stay free on each device */
+    int memory_margin_mib; /* as starling_options.gpu_margin_mib */
     sl_listener listener;  /* hears which device is used and why, and of models left to the CPU */
 } sl_engine_options;
 
@@ -30,7 +31,8 @@ typedef struct sl_engine sl_engine;
 typedef struct {
     char device[512]; /* such as "cuda:0 (NVIDIA H100 80GB HBM3)" or "cpu (2 threads)" */
     int gpu_count, gpus[SL_MAX_DEVICES];
-    size_t gpu_bytes; /* allocated on each */
+    size_t gpu_bytes;   /* allocated on each */
+    int gpu_margin_mib; /* had to stay free on each */
     int threads, workers, batch_size;
     const sl_model_set *models; /* empty if it does not classify */
     bool untrained;             /* some model's weights are random */

@@ -1,7 +1,13 @@
-/* Text in an encoding that the user names. */
+/* Text files in other encodings than UTF-8. */
 #pragma once
 
 #include "base/buffer.h"
 
-/* STARLING_BAD_ARGUMENT if iconv knows no such encoding. On failure `text` is as it was. */
-starling_status sl_convert_to_utf8(sl_buffer *text, const char *encoding, starling_error *err);
+/* The encoding that a byte-order mark at the start of a file names, or else `otherwise`. NULL, here
+ * and below, stands for UTF-8. */
+const char *sl_marked_encoding(sl_bytes start, const char *otherwise);
+
+/* Reads a whole file as UTF-8 into `text`, which the caller frees, also on failure. `encoding` is
+ * that of a file with no mark; STARLING_BAD_ARGUMENT if iconv does not know it. */
+starling_status sl_read_text_file(sl_buffer *text, const char *path, const char *encoding,
+                                  starling_error *err);

@@ -8,12 +8,11 @@
 enum { SL_MAX_BAD_ROWS_TOLD = 100 }; /* for each table; the rest are only counted */
 
 #define SL_ENCODING_ADVICE(likely)                                                                 \
-    "save the table as UTF-8, or try `starling fit --encoding " likely "`"
+    "save the table as UTF-8, or name its encoding, as in --encoding " likely
 
 /* Reads one table after another. Start from all zeros, and free `set` at the end. */
 typedef struct {
     sl_column_choice choice; /* see sl_column_choice_parse */
-    const char *encoding;    /* of files, as iconv names it; NULL for UTF-8 */
     sl_listener bad_row;     /* hears "NAME: line 7: cause" */
 
     sl_curve_set set;
@@ -33,9 +32,10 @@ starling_status sl_table_reader_add(sl_table_reader *reader, const sl_table *tab
 starling_status sl_table_reader_add_text(sl_table_reader *reader, sl_bytes text, const char *name,
                                          const char *default_id, starling_error *err);
 
-/* The same for a text file, whose name is the default id and starts every message. */
+/* The same for a text file, whose name is the default id and starts every message. For
+ * `encoding`, see sl_read_text_file. */
 starling_status sl_table_reader_add_file(sl_table_reader *reader, const char *path,
-                                         starling_error *err);
+                                         const char *encoding, starling_error *err);
 
 /* Counts a bad row, also in the table's own `*bad_rows`, and tells of it. `unit` is "line" or
  * "row". */

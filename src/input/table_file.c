@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_FILE_BYTES ((size_t)4 << 30)
-
 enum { MAX_LINES_BEFORE_HEADER = 2000, MAX_KEPT_COLUMNS = 64, SUFFICIENT = 1000 };
 
 typedef struct {
@@ -215,7 +213,7 @@ starling_status sl_table_reader_add_text(sl_table_reader *reader, sl_bytes text,
         return sl_fail(err, STARLING_BAD_INPUT, "is empty");
     if (memchr(text.data, 0, text.size))
         return sl_fail(err, STARLING_BAD_INPUT,
-                       "is not UTF-8 text, as it holds NUL bytes: " SL_ENCODING_ADVICE("UTF-16"));
+                       "is not UTF-8 text, as it holds NUL bytes: " SL_ENCODING_ADVICE("UTF-16LE"));
     const char *start = (const char *)text.data;
     table_file file = {.reader = reader, .name = name, .cursor = {start, start + text.size, 1}};
     starling_status status = read_table(&file, default_id, err);
@@ -248,17 +246,14 @@ static void name_after(const sl_curve_set *set, const char *path, char id[SL_NAM
 }
 
 starling_status sl_table_reader_add_file(sl_table_reader *reader, const char *path,
-                                         starling_error *err)
+                                         const char *encoding, starling_error *err)
 {
     sl_buffer text = {0};
-    starling_status status = sl_buffer_read_file(&text, path, MAX_FILE_BYTES, err);
+    starling_status status = sl_read_text_file(&text, path, encoding, err);
     if (status == STARLING_OK) {
         char id[SL_NAME_SIZE];
         name_after(&reader->set, path, id);
-        if (reader->encoding)
-            status = sl_convert_to_utf8(&text, reader->encoding, err);
-        if (status == STARLING_OK)
-            status = sl_table_reader_add_text(reader, sl_buffer_bytes(&text), path, id, err);
+        status = sl_table_reader_add_text(reader, sl_buffer_bytes(&text), path, id, err);
         if (status != STARLING_OK)
             sl_error_prefix(err, "%s", path);
     }

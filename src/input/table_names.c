@@ -4,13 +4,16 @@
 
 #include <string.h>
 
+#define MICRO_SIGN                                                                                 \
+    '\xb5' /* its last byte in UTF-8, and its only one in a spreadsheet's plain CSV */
+
 /* Keeps the letters and digits of `length` bytes, in lower case, with "u" for a micro sign. */
 static void squeeze(const char *text, size_t length, char word[SL_WORD_SIZE])
 {
     size_t used = 0;
     for (size_t i = 0; i < length && used < SL_WORD_SIZE; i++) {
         int c = text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i];
-        if (strncmp(text + i, "\u00b5", 2) == 0 || strncmp(text + i, "\u03bc", 2) == 0)
+        if (text[i] == MICRO_SIGN || strncmp(text + i, "\u03bc", 2) == 0)
             c = 'u';
         if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'))
             word[used++] = (char)c;
@@ -24,7 +27,8 @@ static bool strip_unit(char *word, double *zero_point)
     static const struct {
         const char *name;
         double microjansky;
-    } units[] = {{"microjy", 1}, {"ujy", 1}, {"mjy", 1e3}, {"njy", 1e-3}, {"jy", 1e6}};
+    } units[] = {{"microjy", 1},   {"ujy", 1},    {"millijy", 1e3}, {"mjy", 1e3},
+                 {"nanojy", 1e-3}, {"njy", 1e-3}, {"jy", 1e6}};
     size_t length = strlen(word);
     for (size_t i = 0; i < SL_COUNT(units); i++) {
         size_t size = strlen(units[i].name);
@@ -49,6 +53,8 @@ void sl_name_simplify(const char *name, char word[SL_WORD_SIZE])
 
 bool sl_name_zero_point(const char *name, double *zero_point)
 {
+    if (strcasestr(name, "?jy") || strcasestr(name, "\ufffdjy")) /* the prefix was lost in saving */
+        return false;
     char word[SL_WORD_SIZE];
     squeeze(name, strlen(name), word);
     return strip_unit(word, zero_point);

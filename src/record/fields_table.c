@@ -101,10 +101,11 @@ static const sl_field_row properties[] = {
 #undef PARENT
 
 #define PARENT sl_villar_band
-#define WITH_ERROR(value, error, key, column, in_unit, text)                                       \
+#define WITH_ERROR(value, error, key, column, in_unit, error_unit, text)                                       \
     {NAMED(value, key "_ZTF_@", column "_@", in_unit, text)},                                      \
-    {NAMED(error, key "_ZTF_@_err", column "_@_err", in_unit, "Its 1-sigma error")}
-#define PARAMETER(index, ...) WITH_ERROR(values[index], errors[index], __VA_ARGS__)
+    {NAMED(error, key "_ZTF_@_err", column "_@_err", error_unit, "Its 1-sigma error")}
+#define PARAMETER(index, key, column, in_unit, text)                                               \
+    WITH_ERROR(values[index], errors[index], key, column, in_unit, in_unit, text)
 static const sl_field_row villar_band[] = {
     PARAMETER(SL_VILLAR_A, "A", "a", "uJy", "Amplitude"),
     PARAMETER(SL_VILLAR_BETA, "beta", "beta", "1/day", "Slope of the plateau"),
@@ -114,8 +115,10 @@ static const sl_field_row villar_band[] = {
     PARAMETER(SL_VILLAR_TAU_FALL, "tau_fall", "tau_fall", "day", "Time scale of the decline"),
     PARAMETER(SL_VILLAR_EXTRA_SIGMA, "extra_sigma", "extra_sigma", "uJy",
               "Scatter beyond the stated errors"),
-    WITH_ERROR(peak_jd, peak_jd_err, "peak_jd", "peak_jd", "JD", "Time of the model's peak"),
-    WITH_ERROR(peak_mag, peak_mag_err, "peak_mag", "peak_mag", "AB mag", "The model at its peak"),
+    WITH_ERROR(peak_jd, peak_jd_err, "peak_jd", "peak_jd", "JD", "day",
+               "Time of the model's peak"),
+    WITH_ERROR(peak_mag, peak_mag_err, "peak_mag", "peak_mag", "AB mag", "mag",
+               "The model at its peak"),
     {NAMED(n_points, "n_points_ZTF_@", "n_points_@", "", "Points fitted, after merging and cuts")},
     {0}};
 #undef PARENT

@@ -29,6 +29,7 @@ def resave(original, tmp_path):
 FORMS = {
     "commas": {},
     "tabs": {"delimiter": "\t"},
+    "Unicode text": {"delimiter": "\t", "encoding": "utf-16"},
     "CR": {"lineterminator": "\r"},
     "decimal commas": {"delimiter": ";", "cell": lambda v: re.sub(r"^(-?\d+)\.(?=\d)", r"\1,", v)},
 }
@@ -47,7 +48,7 @@ def test_the_rows_are_the_same(starling, original, resave, form):
     [
         ({"cell": lambda v: f"{int(v):.5E}" if re.fullmatch(r"\d{16,}", v) else v}, "been rounded"),
         ({"cell": lambda v: re.sub(r"^\d{16,}$", "", v)}, "line 2: no candid"),
-        ({"encoding": "utf-16"}, "not UTF-8"),
+        ({"encoding": "utf-16-le"}, "not UTF-8"),
     ],
 )
 def test_what_cannot_be_read_is_named(starling, original, resave, form, cause):

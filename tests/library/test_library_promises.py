@@ -5,9 +5,10 @@ import inspect
 import re
 import subprocess
 
+import pytest
 import starling
 from locations import BUILD, ROOT
-from starling import _library
+from starling import _engine, _library
 
 
 def output_of(*command, **options):
@@ -59,15 +60,41 @@ def test_the_python_interface():
         "objective='likelihood', edge_stamps='corner', classify=True, fit=True, threads=None, "
         "batch_size=None, gpu_margin_mib=None)",
         "Engine.enrich": "(self, alerts)",
-        "Engine.fit": "(self, photometry, *, columns=None)",
+        "Engine.fit": "(self, photometry, *, columns=None, encoding=None)",
         "Engine.score": "(self, stamps, features=None, *, acai=None, btsbot=None)",
         "Engine.cancel": "(self)",
         "Engine.close": "(self)",
         "enrich": "(alerts, **options)",
-        "fit": "(photometry, *, columns=None, **options)",
-        "light_curves": "(photometry, *, columns=None)",
+        "fit": "(photometry, *, columns=None, encoding=None, **options)",
+        "light_curves": "(photometry, *, columns=None, encoding=None)",
         "feature_names": "(family)",
         "model_flux": "(fit, jd, band)",
         "model_magnitude": "(fit, jd, band)",
-        "plot_fit": "(fit, photometry=None, *, columns=None, ax=None)",
+        "plot_fit": "(fit, photometry=None, *, columns=None, encoding=None, ax=None)",
     }
+
+
+def test_the_order_of_each_familys_features():
+    assert " ".join(starling.feature_names("acai")) == (
+        "drb diffmaglim ra dec magpsf sigmapsf chipsf fwhm sky chinr sharpnr sgscore1 distpsnr1"
+        " sgscore2 distpsnr2 sgscore3 distpsnr3 ndethist ncovhist scorr nmtchps clrcoeff "
+        "clrcounc neargaia neargaiabright"
+    )
+    assert " ".join(starling.feature_names("btsbot")) == (
+        "sgscore1 distpsnr1 sgscore2 distpsnr2 fwhm magpsf sigmapsf chipsf ra dec diffmaglim "
+        "ndethist nmtchps age days_since_peak days_to_peak peakmag_so_far drb ncovhist nnotdet "
+        "chinr sharpnr scorr sky maxmag_so_far"
+    )
+
+
+@pytest.mark.parametrize(("given", "passed"), [(None, 0), (0, -1), (5, 5)])
+def test_the_gpu_margin_is_the_librarys_unless_given(monkeypatch, given, passed):
+    seen = []
+
+    def call(function, options, engine):
+        seen.append(options._obj.gpu_margin_mib)
+        _library.call(function, options, engine)
+
+    monkeypatch.setattr(_engine, "call", call)
+    starling.Engine(device="cpu", classify=False, gpu_margin_mib=given).close()
+    assert seen == [passed]

@@ -96,6 +96,17 @@ def test_columns_can_be_named():
     )
 
 
+@pytest.mark.parametrize(("saved", "named"), [("utf-16", None), ("cp1253", "cp1253")])
+def test_a_file_in_another_encoding(tmp_path, saved, named):
+    path = tmp_path / "curve.txt"
+    CURVE.to_csv(path, sep="\t", index=False, encoding=saved)
+    points = starling.light_curves(path, encoding=named)
+    pd.testing.assert_frame_equal(points, starling.light_curves(CURVE))
+    fit = starling.fit(path, encoding=named, device="cpu")
+    axes = starling.plot_fit(fit, path, encoding=named, ax=Figure().subplots())
+    assert sum(len(bars[0].get_xdata()) for bars in axes.containers) == len(CURVE)
+
+
 def test_long_ids_stay_apart():
     ids = 2**62 + np.arange(len(CURVE)) % 2
     found = starling.light_curves(CURVE.assign(object_id=ids))["object_id"]

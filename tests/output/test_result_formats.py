@@ -61,6 +61,13 @@ def test_sqlite_records_each_run_and_replaces_by_candid(starling, few, generated
     ]
 
 
+def test_the_gpu_margin_is_64_mib_unless_given(write, few, tmp_path):
+    for flags in ((), ("--gpu-margin", 0), ("--gpu-margin", 5)):
+        write(tmp_path / "a.sqlite", *flags, source=few)
+    runs = query(tmp_path / "a.sqlite", "SELECT options FROM runs")
+    assert [json.loads(run["options"])["gpu_margin_mib"] for run in runs] == [64, 0, 5]
+
+
 def keys_of(value, prefix=""):
     members = value.items() if isinstance(value, dict) else ()
     return {prefix} | {key for name, inner in members for key in keys_of(inner, f"{prefix}.{name}")}
@@ -91,6 +98,8 @@ def test_the_first_releases_files_open_whole(starling, first_release, extension)
 def test_the_first_releases_file_can_be_added_to(write, first_release):
     path = first_release / "night.sqlite"
     before = query(path, "SELECT candid, mine FROM alerts")
+    for table in ("alerts", "runs", "models", "inputs"):  # as a user or a later release may
+        query(path, f"ALTER TABLE {table} ADD COLUMN note TEXT")
     write(path, "--resume")
     assert query(path, "SELECT candid, mine FROM alerts WHERE run = 1") == before
     assert len(rows_of(path)) >= 120

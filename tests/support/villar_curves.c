@@ -144,7 +144,7 @@ bool read_real_curves(sl_curve_set *set)
         return false;
     starling_error err;
     sl_table_reader reader = {0};
-    CHECK_OK(sl_table_reader_add_file(&reader, path, &err));
+    CHECK_OK(sl_table_reader_add_file(&reader, path, NULL, &err));
     *set = reader.set;
     return true;
 }

@@ -110,6 +110,7 @@ def test_a_table_as_people_save_it_gives_the_clean_result(fit, clean, form):
         (["flux", "fluxerr", "zp"], as_fluxes(26, 26), []),
         (["flux_uJy", "flux_err"], as_fluxes(23.9), []),
         (["Flux (mJy)", "Flux error (mJy)"], as_fluxes(16.4), []),
+        (["flux_nanoJy", "flux_err"], as_fluxes(31.4), []),
         (["flux", "err"], as_fluxes(25), ["--columns", "zp=25"]),
         (
             ["c", "n", "z"],
@@ -139,7 +140,6 @@ def test_negative_subtractions_are_flagged(fit):
     ("text", "cause"),
     [
         ("", "is empty"),
-        (CLEAN.encode("utf-16"), "--encoding UTF-16"),
         ("60000.1,g,19.0,0.1\n", "found no header"),
         ("when,band,mag,mag_err\n", "--columns time=NAME (the columns are: when, band"),
         ("mjd,band,mag\n", "no mag_err column"),
@@ -154,13 +154,30 @@ def test_an_unclear_table_is_refused_with_its_cause(fit, text, cause):
     assert cause in fit(text, code=1)[1]
 
 
-@pytest.mark.parametrize("encoding", ["UTF-16", "CP1252"])
+ACCENTED = joined(supernova("SN é") + supernova("SN è"), between="\t", end="\r\n")
+
+
+@pytest.mark.parametrize("encoding", ["UTF-16LE", "CP1252"])
 def test_a_table_in_a_named_encoding(fit, clean, encoding):
-    text = joined(supernova("SN é") + supernova("SN è"), between="\t", end="\r\n").encode(encoding)
-    rows, _ = fit(text, "--encoding", encoding)
+    rows, _ = fit(ACCENTED.encode(encoding), "--encoding", encoding)
     assert rows == [clean | {"object_id": name} for name in ("SN é", "SN è")]
-    rows, said = fit(text, code=None)
+    rows, said = fit(ACCENTED.encode(encoding), code=None)
     assert rows == [] and f"--encoding {encoding}" in said
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16LE", "UTF-16BE"])
+@pytest.mark.parametrize("flags", [(), ("--encoding", "CP1252")])
+def test_a_byte_order_mark_names_the_encoding(fit, clean, encoding, flags):
+    rows, _ = fit(f"\ufeff{ACCENTED}".encode(encoding), *flags)
+    assert rows == [clean | {"object_id": name} for name in ("SN é", "SN è")]
+
+
+def test_a_micro_sign_is_never_passed_over(fit, clean):
+    text = joined(as_fluxes(23.9), [*HEADER[:3], "Flux (µJy)", "Flux error (µJy)"])
+    got = fit(text.encode("cp1252"))[0][0]["villar_fit"]
+    assert got["peak_flux"] == pytest.approx(clean["villar_fit"]["peak_flux"], rel=1e-9)
+    for lost in "?\ufffd":
+        assert "no zero point" in fit(text.replace("µ", lost), code=1)[1]
 
 
 def test_a_wrong_encoding_is_named(fit):

@@ -4,6 +4,7 @@
 #include "support/check.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
@@ -20,6 +21,7 @@ typedef starling_status status;
 typedef starling_error *error;
 
 SIZE(starling_error, 1024);
+AT(starling_error, status, 0, status);
 AT(starling_error, message, 4, char *);
 
 AT(starling_options, size, 0, size_t);
@@ -49,6 +51,7 @@ AT(starling_column, numbers, 48, const double *);
 AT(starling_column, texts, 56, const text *);
 
 SIZE(starling_bytes, 16);
+AT(starling_bytes, data, 0, const void *);
 AT(starling_bytes, size, 8, size_t);
 
 SIZE(starling_point, 32);
@@ -59,6 +62,7 @@ AT(starling_point, band, 24, starling_band);
 AT(starling_point, negative, 28, int);
 
 SIZE(starling_table_column, 32);
+AT(starling_table_column, name, 0, text);
 AT(starling_table_column, numbers, 8, const double *);
 AT(starling_table_column, texts, 16, const text *);
 AT(starling_table_column, codes, 24, const int32_t *);
@@ -86,6 +90,7 @@ static_assert(STARLING_TYPE_BOOL == 0 && STARLING_TYPE_INTEGER == 1 && STARLING_
               STARLING_TYPE_TEXT == 3, "types");
 static_assert(STARLING_FEATURES_ACAI == 0 && STARLING_FEATURES_BTSBOT == 1 &&
               STARLING_STAMP_SIDE == 63 && STARLING_FEATURE_COUNT == 25, "model inputs");
+static_assert(STARLING_NO_GPU_MARGIN == -1, "margin");
 
 IS(text, version, void);
 IS(status, engine_open, const starling_options *, starling_engine **, error);
@@ -113,7 +118,7 @@ IS(status, curves_add_points, starling_curves *, text, const starling_point *, s
 IS(status, curves_add_table, starling_curves *, text, const starling_table_column *, size_t, size_t,
    error);
 IS(int, curves_reads_column, const starling_curves *, text);
-IS(status, curves_add_file, starling_curves *, text, error);
+IS(status, curves_add_file, starling_curves *, text, text, error);
 IS(status, curves_points, const starling_curves *, starling_results **, error);
 IS(status, fit, starling_engine *, const starling_curves *, starling_results **, error);
 IS(void, villar_curve, const starling_villar_model *, const double *, size_t, double *, double *);
@@ -196,10 +201,29 @@ static void test_nothing_readable_is_an_error(void **state)
     starling_engine_close(engine);
 }
 
+static void test_ids_that_could_become_one_are_refused(void **state)
+{
+    (void)state;
+    starling_curves *curves;
+    starling_error err;
+    CHECK_OK(starling_curves_new(NULL, &curves, &err));
+    char too_long[65] = "";
+    memset(too_long, 'x', 64);
+    const char *const ids[] = {too_long, "caf\xe9"};
+    for (size_t i = 0; i < SL_COUNT(ids); i++) {
+        assert_int_equal(starling_curves_add_points(curves, ids[i], NULL, 0, NULL),
+                         STARLING_BAD_ARGUMENT);
+        assert_int_equal(starling_curves_add_table(curves, ids[i], NULL, 0, 0, NULL),
+                         STARLING_BAD_ARGUMENT);
+    }
+    starling_curves_free(curves);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_options_are_read_by_their_size),
                                        cmocka_unit_test(test_points_are_fitted),
+                                       cmocka_unit_test(test_ids_that_could_become_one_are_refused),
                                        cmocka_unit_test(test_nothing_readable_is_an_error)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "input/encoding.h"
 #include "io/results/reader.h"
 #include "io/rows.h"
 
@@ -16,6 +18,7 @@ typedef struct {
     sl_results results;
     const char *path;
     FILE *file;
+    sl_buffer converted; /* what `file` reads, if the file itself is not UTF-8 */
     size_t line;
     bool held;      /* `row` was read to learn the schema, and is still to be given */
     char delimiter; /* a spreadsheet may save with semicolons or tabs */
@@ -25,7 +28,12 @@ typedef struct {
     char row[MAX_ROW_BYTES];             /* empty at the end of the file */
 } line_reader;
 
-static void release(sl_results *results) { fclose(((line_reader *)results)->file); }
+static void release(sl_results *results)
+{
+    line_reader *self = (line_reader *)results;
+    fclose(self->file);
+    sl_buffer_free(&self->converted);
+}
 
 static bool is_json(const char *row) { return row[strspn(row, " \t")] == '{'; }
 
@@ -281,6 +289,22 @@ static starling_status start_csv(line_reader *self, starling_error *err)
     return STARLING_OK;
 }
 
+/* A spreadsheet's "Unicode text" is held whole; UTF-8 is read row by row. */
+static starling_status convert_marked_text(line_reader *self, starling_error *err)
+{
+    uint8_t start[4];
+    ssize_t got = pread(fileno(self->file), start, sizeof start, 0);
+    if (got <= 0 || !sl_marked_encoding((sl_bytes){start, (size_t)got}, NULL))
+        return STARLING_OK;
+    SL_TRY(sl_read_text_file(&self->converted, self->path, NULL, err));
+    FILE *text = fmemopen(self->converted.data, self->converted.size, "r");
+    if (!text)
+        return sl_out_of_memory(err);
+    fclose(self->file);
+    self->file = text;
+    return STARLING_OK;
+}
+
 starling_status sl_line_results_open(const char *path, FILE *file, sl_results **results,
                                      starling_error *err)
 {
@@ -295,6 +319,7 @@ starling_status sl_line_results_open(const char *path, FILE *file, sl_results **
     self->results.info.device = "";
     self->path = path;
     self->file = file;
+    SL_TRY(convert_marked_text(self, err));
     starling_status status = read_row(self, err);
     if (status == STARLING_OK)
         status = !self->row[0] || is_json(self->row) ? start_json(self, err) : start_csv(self, err);

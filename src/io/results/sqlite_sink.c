@@ -83,7 +83,8 @@ static starling_status record_models(const sqlite_sink *self, const sl_model_set
     for (int i = 0; i < set->count; i++) {
         const sl_model *model = &set->models[i];
         char *absolute = model->path ? realpath(model->path, NULL) : NULL;
-        char *sql = sqlite3_mprintf("INSERT INTO models VALUES (%lld, %Q, %Q, %Q, %d)",
+        char *sql = sqlite3_mprintf("INSERT INTO models (run, name, sha256, path, untrained) "
+                                    "VALUES (%lld, %Q, %Q, %Q, %d)",
                                     (long long)self->run, model->name, model->sha256, absolute,
                                     model->untrained);
         free(absolute);
@@ -103,19 +104,21 @@ static starling_status record_run(sqlite_sink *self, const sl_output_options *op
 {
     const sl_engine_info *engine = options->engine;
     char *sql = sqlite3_mprintf(
-        "INSERT INTO runs VALUES (NULL, %d, %Q, " NOW ", NULL, %Q, '{\"classify\": %s, "
+        "INSERT INTO runs (format_version, starling_version, started_at, device, options, warning) "
+        "VALUES (%d, %Q, " NOW ", %Q, '{\"classify\": %s, "
         "\"fit\": %s, \"objective\": \"%s\", \"edge_stamps\": \"%s\", \"batch_size\": %d, "
-        "\"threads\": %d}', %Q)",
+        "\"threads\": %d, \"gpu_margin_mib\": %d}', %Q)",
         SL_RESULTS_FORMAT_VERSION, STARLING_VERSION, engine->device,
         engine->models->count ? "true" : "false", engine->fits ? "true" : "false",
         sl_objective_name(engine->objective), sl_edge_stamps_name(engine->edge_stamps),
-        engine->batch_size, engine->threads, engine->untrained ? SL_UNTRAINED_WARNING : NULL);
+        engine->batch_size, engine->threads, engine->gpu_margin_mib,
+        engine->untrained ? SL_UNTRAINED_WARNING : NULL);
     SL_TRY(run_text(self, sql, err));
     self->run = sqlite3_last_insert_rowid(self->database.db);
     for (size_t i = 0; i < options->input_count; i++) {
         char *absolute = realpath(options->inputs[i], NULL); /* a stream's name has none */
-        sql = sqlite3_mprintf("INSERT INTO inputs VALUES (%lld, %Q)", (long long)self->run,
-                              absolute ? absolute : options->inputs[i]);
+        sql = sqlite3_mprintf("INSERT INTO inputs (run, path) VALUES (%lld, %Q)",
+                              (long long)self->run, absolute ? absolute : options->inputs[i]);
         free(absolute);
         SL_TRY(run_text(self, sql, err));
     }
