@@ -148,6 +148,7 @@ workers: {ztf: {enrichment: {batch_size: 750}}}
 # comment
 export BOOM_REDIS__PORT=${PORT}
 SECRET='a b' # more
+BOOM_REDIS__HOST=${HOST:-${PORT+$$x}}${PORT:?why}
 BOOM_DATABASE__PASSWORD="$SECRET\\n$EMPTY"
 """
     return [yaml.encode(), f"{yaml}\0{dotenv}".encode()]

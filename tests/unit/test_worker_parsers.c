@@ -47,7 +47,9 @@ static void test_overrides_and_yaml_forms(void **state)
                        "workers: {ztf: {enrichment: {n_workers: 0, batch_size: 33}}}\r\n";
     sl_config config;
     starling_error err;
-    CHECK_OK(parse(yaml, "BOOM_REDIS__HOST=file\nBOOM_REDIS__PORT=3\nBOOM_DATABASE__PORT=\n",
+    CHECK_OK(parse(yaml,
+                   "BOOM_REDIS__HOST=file\nBOOM_REDIS__PORT=3\nBOOM_DATABASE__PORT=\n"
+                   "BOOM_DATABASE__PASSWORD=${UNSET:-}\n",
                    &config, &err));
     assert_string_equal(config.redis.host, "process");
     assert_true(config.redis.port == 3 && config.database.address.port == 27018);
@@ -77,7 +79,17 @@ static void test_dotenv_values(void **state)
         {"A='$B \\n # \"'", "$B \\n # \""},
         {"A=\"x\\\"\\$\\n\r\ny\"", "x\"$\n\ny"},
         {"B=1\nA=${B}2$B-$C$", "121-$"},
-        {"A=first\nA=second", "first"},
+        {"A=first\nA=second", "second"},
+        {"A=${B:-x y}", "x y"},
+        {"B=\nA=${B:-1}${B-2}${C-3}", "13"},
+        {"B=b\nA=\"${B:-${C:?unused}}${C:-${D:-$B}}\"", "bb"},
+        {"B=\nC=c\nA=${B:+1}${B+2}${C:+3}${D+4}${C:?why}${B?why}", "23c"},
+        {"A=$$2y$$05$$Lx$2y", "$2y$05$Lx$2y"},
+        {"A=O'Brien\\n\n# don't", "O'Brien\\n"},
+        {"A='it\\'s' # note", "it's"},
+        {"A=\"\\t\\\\\"", "\t\\"},
+        {"A=#1", "#1"},
+        {"B\nC-D=1\nA: b", "b"},
         {"A=x=y", "x=y"},
     };
     starling_error err;
@@ -95,6 +107,9 @@ static void test_refusals_name_the_cause_and_no_secret(void **state)
     (void)state;
     char deep[201] = "";
     memset(deep, '[', sizeof deep - 1);
+    char nested[400] = "A=";
+    for (char *end = nested + 2; end < nested + sizeof nested - 5;)
+        end = stpcpy(end, "${B-");
     const struct {
         const char *yaml, *dotenv, *want;
     } cases[] = {
@@ -113,9 +128,13 @@ static void test_refusals_name_the_cause_and_no_secret(void **state)
         {"database: &a {<<: *a}", "", "merges"},
         {"a: caf\xE9\n", "", "UTF-8"},
         {deep, "", "64 levels"},
-        {"", "A=1\nhunter2", "line 2: expected NAME=value"},
+        {"", "A=1\nhunter2!", "line 2: expected NAME=value"},
         {"", "A='hunter2\n\n", "line 1: a quote is not closed"},
-        {"", "A=${B:-hunter2}", "single quotes"},
+        {"", "A=${B/hunter2/}", "write a literal $ as $$"},
+        {"", "A=${B:-hunter2", "expected ${NAME}"},
+        {"", "A=${B:?hunter2}", "B is required"},
+        {"", "A='a'hunter2", "follows the closing quote"},
+        {"", nested, "64 levels"},
         {"",
          "A=12345678\nB=$A$A$A$A$A$A$A$A\nC=$B$B$B$B$B$B$B$B\nD=$C$C$C$C$C$C$C$C\n"
          "E=$D$D$D$D$D$D$D$D\nF=$E$E$E",

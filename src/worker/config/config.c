@@ -65,6 +65,7 @@ static const setting settings[] = {
     {"workers.ztf.enrichment.batch_size", INTEGER, AT(batch_size), "750", 1, UINT16_MAX},
     {"starling.readers", INTEGER, AT(readers), "0", 0, SL_MAX_READERS},
     {"starling.lease_seconds", INTEGER, AT(lease_seconds), "10", 1, 3600},
+    {"starling.batch_timeout_seconds", INTEGER, AT(batch_timeout_seconds), "120", 1, 86400},
     {"starling.metrics", TEXT, AT(metrics), ""},
 };
 
@@ -163,10 +164,11 @@ static void name_variable(const char *path, char variable[VARIABLE_SIZE])
     *out = '\0';
 }
 
-/* Only plain text can be empty: Compose forwards an unset variable as an empty one. */
-static bool is_given(const setting *row, const char *text)
+/* NULL if it is empty, too: Compose forwards an unset variable as an empty one. */
+static const char *variable_value(const sources *from, const char *name)
 {
-    return text && (*text || row->kind == TEXT);
+    const char *text = sl_environment_get(from->environment, name);
+    return text && *text ? text : NULL;
 }
 
 static starling_status apply(const setting *row, sources *from, sl_config *config,
@@ -174,8 +176,8 @@ static starling_status apply(const setting *row, sources *from, sl_config *confi
 {
     char variable[VARIABLE_SIZE];
     name_variable(row->path, variable);
-    const char *text = sl_environment_get(from->environment, variable);
-    if (is_given(row, text)) {
+    const char *text = variable_value(from, variable);
+    if (text) {
         starling_status status = store(row, text, config, err);
         return status == STARLING_OK ? status : sl_wrap(err, status, "%s", variable);
     }
@@ -193,7 +195,7 @@ static starling_status apply(const setting *row, sources *from, sl_config *confi
         status = sl_out_of_memory(err);
     else {
         text = sl_buffer_string(&from->text);
-        status = store(row, is_given(row, text) ? text : row->shipped, config, err);
+        status = store(row, *text || row->kind == TEXT ? text : row->shipped, config, err);
     }
     return status == STARLING_OK
                ? status
@@ -228,7 +230,7 @@ static starling_status choose_endpoint(sources *from, sl_s3_config *s3, starling
 {
     yaml_node_t *node;
     SL_TRY(sl_yaml_find(&from->document, "cutouts_storage.endpoint_url", &node, err));
-    if (!node && !sl_environment_get(from->environment, "BOOM_CUTOUTS_STORAGE__ENDPOINT_URL") &&
+    if (!node && !variable_value(from, "BOOM_CUTOUTS_STORAGE__ENDPOINT_URL") &&
         strcmp(s3->region, SHIPPED_REGION) != 0)
         s3->endpoint_url[0] = '\0';
     return STARLING_OK;
@@ -241,9 +243,8 @@ static starling_status apply_all(sources *from, sl_config *config, starling_erro
     SL_TRY(check_own_keys(&from->document, err));
     SL_TRY(choose_endpoint(from, &config->s3, err));
 
-    const char *text = sl_environment_get(from->environment, partitions.path);
-    starling_status status =
-        store(&partitions, is_given(&partitions, text) ? text : partitions.shipped, config, err);
+    const char *text = variable_value(from, partitions.path);
+    starling_status status = store(&partitions, text ? text : partitions.shipped, config, err);
     return status == STARLING_OK ? status : sl_wrap(err, status, "%s", partitions.path);
 }
 

@@ -16,8 +16,9 @@ typedef struct {
     int file_count;
 } sl_environment;
 
-/* Reads NAME=value lines with comments, `export`, quotes and $NAME or ${NAME} substitution. The
- * first setting of a name wins, as in BOOM. An error gives a line number and never a value. */
+/* Reads the file by Docker Compose's rules, since Compose reads it for a deployment: comments,
+ * `export`, quotes, substitution with defaults, and the last setting of a name wins. An error gives
+ * a line number and never a value. */
 starling_status sl_environment_parse(sl_environment *environment, sl_bytes dotenv,
                                      starling_error *err);
 
