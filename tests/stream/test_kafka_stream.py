@@ -148,11 +148,15 @@ def test_an_unreadable_message_is_reported_and_kept(kafka, drain, tmp_path):
     cut = packet(3)[:-30]
     kafka.produce("alerts", [packet(1), b"not Avro", None, packet(2), cut])
     kept = tmp_path / "kept"
+    kept.mkdir()
+    (kept / "alerts-0-1.avro").write_bytes(b"another")
+    (kept / "alerts-0-4.avro").write_bytes(cut)
     done = drain("-o", tmp_path / "out.jsonl", "--keep-unreadable", kept, code=3)
     assert candids_in(tmp_path) == [1, 2]
     assert "alerts, partition 0, offset 1: not an Avro container" in done.stderr
     assert {path.name: path.read_bytes() for path in kept.iterdir()} == {
-        "alerts-0-1.avro": b"not Avro",
+        "alerts-0-1.avro": b"another",
+        "alerts-0-1.2.avro": b"not Avro",
         "alerts-0-2.avro": b"",
         "alerts-0-4.avro": cut,
     }

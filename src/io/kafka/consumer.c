@@ -97,10 +97,11 @@ static void on_commit(rd_kafka_t *handle, rd_kafka_resp_err_t code,
                       rd_kafka_topic_partition_list_t *offsets, void *opaque)
 {
     (void)handle;
-    (void)offsets;
     sl_kafka_consumer *self = opaque;
     if (code == RD_KAFKA_RESP_ERR__NO_OFFSET) /* there was nothing new */
         return;
+    for (int i = 0; !code && offsets && i < offsets->cnt; i++) /* some partitions may fail alone */
+        code = offsets->elems[i].offset >= 0 ? offsets->elems[i].err : code;
     self->commit_failed = code != RD_KAFKA_RESP_ERR_NO_ERROR;
     if (!self->commit_failed || self->closing)
         return;

@@ -25,23 +25,33 @@ static sl_bytes payload(const rd_kafka_message_t *message)
     return (sl_bytes){message->payload, message->len};
 }
 
-/* A file named for a topic, partition and offset holds the same message, from before a restart. */
-static bool is_kept_message(const char *path)
+static bool replaces_nothing(const char *path)
 {
     (void)path;
-    return true;
+    return false;
+}
+
+static bool file_holds(const char *path, sl_bytes bytes)
+{
+    sl_buffer file = {0};
+    bool same = sl_buffer_read_file(&file, path, bytes.size, NULL) == STARLING_OK &&
+                file.size == bytes.size &&
+                (bytes.size == 0 || memcmp(file.data, bytes.data, bytes.size) == 0);
+    sl_buffer_free(&file);
+    return same;
 }
 
 static starling_status write_durably(const char *path, sl_bytes bytes, starling_error *err)
 {
     sl_whole_file file;
-    SL_TRY(sl_whole_file_begin(&file, path, is_kept_message, err));
+    SL_TRY(sl_whole_file_begin(&file, path, replaces_nothing, err));
     starling_status status = sl_whole_file_append(&file, bytes, err);
     if (status == STARLING_OK && (fflush(file.stream) != 0 || fsync(fileno(file.stream)) != 0))
         status = sl_fail(err, STARLING_IO_ERROR, "cannot write %s: %s", path, strerror(errno));
     return sl_whole_file_end(&file, status, err);
 }
 
+/* A restart meets the same message again. A topic that was made anew has others at its offsets. */
 static starling_status keep_message(kafka_source *self, starling_error *err)
 {
     const rd_kafka_message_t *message = self->message;
@@ -50,11 +60,19 @@ static starling_status keep_message(kafka_source *self, starling_error *err)
     for (char *c = topic; *c; c++)
         if (!sl_kafka_topic_character(*c))
             *c = '_';
-    if (snprintf(path, sizeof path, "%s/%s-%" PRId32 "-%" PRId64 ".avro", self->keep_folder, topic,
-                 message->partition, message->offset) >= (int)sizeof path)
-        return sl_fail(err, STARLING_IO_ERROR, "%s: %s", self->keep_folder, strerror(ENAMETOOLONG));
     self->message_kept = true;
-    return write_durably(path, payload(message), err);
+    char suffix[16] = "";
+    for (int number = 2;; number++) {
+        if (snprintf(path, sizeof path, "%s/%s-%" PRId32 "-%" PRId64 "%s.avro", self->keep_folder,
+                     topic, message->partition, message->offset, suffix) >= (int)sizeof path)
+            return sl_fail(err, STARLING_IO_ERROR, "%s: %s", self->keep_folder,
+                           strerror(ENAMETOOLONG));
+        if (access(path, F_OK) != 0)
+            return write_durably(path, payload(message), err);
+        if (file_holds(path, payload(message)))
+            return STARLING_OK;
+        snprintf(suffix, sizeof suffix, ".%d", number);
+    }
 }
 
 static sl_read report(kafka_source *self, starling_status status, starling_error *err)
