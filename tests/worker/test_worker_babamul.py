@@ -13,7 +13,7 @@ from waiting import wait_for
 NO_STAR = {"sgscore1": 0.6, "sgscore2": 0.6, "sgscore3": -999.0, "neargaiabright": -999.0}
 NO_STAR |= {"distpsnr1": 25.0, "distpsnr2": 25.0}
 PRODUCE = 0
-TIMED_OUT, NOT_AUTHORISED, ALREADY_EXISTS = 7, 29, 36
+TIMED_OUT, TOO_LARGE, NOT_AUTHORISED, ALREADY_EXISTS = 7, 10, 29, 36
 
 
 def publish(boom, kafka, alerts):
@@ -156,6 +156,7 @@ def test_undelivered_messages_are_sent_again_before_anything_is_forwarded(boom, 
 
 def test_a_message_too_large_for_kafka_holds_nothing_up(boom, babamul, alerts):
     with_history(alerts[0], *[(ago / 10, 19.0) for ago in range(30000, -1, -1)])
+    babamul.command(f"fail {PRODUCE} {TOO_LARGE} 1")  # as for a batch of sound messages
     assert list(publish(boom, babamul, alerts[:2])) == [alerts[1].candid]
     assert boom.document(alerts[0])["properties"]["detection_history"]["n_det"] == 30001
 

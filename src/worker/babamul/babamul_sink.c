@@ -53,12 +53,18 @@ static starling_status ready_topic(babamul_sink *self, int topic, starling_error
     return STARLING_OK;
 }
 
+static bool is_too_large(const message *sent)
+{
+    return sent->outcome == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+           sent->outcome == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
+}
+
 /* True if the message needs no further attempt. */
 static bool is_done_with(babamul_sink *self, const message *sent)
 {
     if (sent->outcome == RD_KAFKA_RESP_ERR_NO_ERROR)
         self->options.counts->published[sent->job->babamul_topic]++;
-    else if (sent->outcome == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+    else if (is_too_large(sent))
         sl_tell(&self->options.outages->listener,
                 "candid %" PRId64 " is left off Babamul: its %zu bytes are too many for Kafka",
                 sent->job->candid, self->header_size + sent->job->babamul_record.size);
@@ -67,10 +73,11 @@ static bool is_done_with(babamul_sink *self, const message *sent)
     return true;
 }
 
-static starling_status send_all(babamul_sink *self, starling_error *err)
+static starling_status send_together(babamul_sink *self, message *first, size_t count,
+                                     starling_error *err)
 {
     bool built = true;
-    for (message *one = self->unsent; one < self->unsent + self->count; one++) {
+    for (message *one = first; one < first + count; one++) {
         self->container.size = self->header_size;
         sl_avro_write_block(&self->container, sl_buffer_bytes(&one->job->babamul_record), 1);
         built &= !self->container.failed;
@@ -81,6 +88,16 @@ static starling_status send_all(babamul_sink *self, starling_error *err)
     }
     sl_kafka_flush(self->producer, NULL); /* each message has its own outcome */
     return built ? STARLING_OK : sl_out_of_memory(err);
+}
+
+/* A broker's size limit applies to a whole batch, and librdkafka does not split one that fails. */
+static starling_status send_all(babamul_sink *self, starling_error *err)
+{
+    SL_TRY(send_together(self, self->unsent, self->count, err));
+    for (size_t i = 0; i < self->count; i++)
+        if (is_too_large(&self->unsent[i]))
+            SL_TRY(send_together(self, &self->unsent[i], 1, err));
+    return STARLING_OK;
 }
 
 /* Leaves in `unsent` only what was not delivered. */

@@ -33,7 +33,7 @@ static int category_of(const sl_candidate *candidate, const sl_properties *prope
         return STELLAR;
     for (size_t i = 0; i < SL_COUNT(scores); i++) {
         float score = (float)candidate->values[scores[i]];
-        if (sl_candidate_has(candidate, scores[i]) && score >= 0 && score <= 0.5F)
+        if (sl_candidate_has(candidate, scores[i]) && score >= 0 && score <= 0.5f)
             return HOSTED;
     }
     return HOSTLESS;
@@ -213,7 +213,7 @@ static bool is_public_and_real(const sl_candidate *candidate)
 {
     return candidate->values[SL_CANDIDATE_programid] == SL_PUBLIC_PROGRAM &&
            sl_candidate_has(candidate, SL_CANDIDATE_drb) &&
-           (float)candidate->values[SL_CANDIDATE_drb] >= 0.2F;
+           (float)candidate->values[SL_CANDIDATE_drb] >= 0.2f;
 }
 
 starling_status sl_babamul_encode(const sl_babamul_input *input, sl_buffer *record, int *topic,
