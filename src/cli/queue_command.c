@@ -70,7 +70,7 @@ static int run(int argc, char **argv)
     int limit = 20;
     const sl_flag flags[] = {
         sl_config_flag(&config_path),
-        {"queue", SL_FLAG_TEXT, (void *)&queue, "NAME", "a backfill's queue, for the live one"},
+        {"queue", SL_FLAG_TEXT, (void *)&queue, "NAME", "a backfill's queue, not the live one"},
         {"list", SL_FLAG_INTEGER, &limit, "N", "show up to N dead letters (default: 20)",
          .max = INT32_MAX},
         {"replay", SL_FLAG_SWITCH, &replaying, NULL, "put the dead letters back in the queue"},

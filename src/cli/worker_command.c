@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 extern const sl_command sl_worker_command;
 
@@ -28,6 +29,9 @@ static starling_status shadow(const worker_request *request, const sl_config *co
     return status;
 }
 
+/* Skips the exit handlers, as CUDA's would wait for the device. */
+static void end_process(const starling_error *cause) { _exit(sl_exit_failure(cause)); }
+
 static starling_status work(const worker_request *request, const sl_config *config,
                             sl_engine *engine, starling_error *err)
 {
@@ -39,6 +43,7 @@ static starling_status work(const worker_request *request, const sl_config *conf
         .batch_size = request->engine.options.batch_size,
         .until_empty = request->until_empty,
         .stop_requested = sl_stop_requested,
+        .end_process = end_process,
         .listener = sl_log_listener,
     };
     sl_worker_summary summary;

@@ -1,5 +1,9 @@
 #include "worker/fetcher.h"
 
+#include "base/clock.h"
+
+enum { S3_PATIENCE_IN_LEASES = 2 }; /* one fewer than it takes for a worker to let its claims go */
+
 struct sl_fetcher {
     sl_documents *documents;
     sl_cutout_store *store;
@@ -39,7 +43,11 @@ sl_fetcher *sl_fetcher_new(const sl_databases *databases, sl_load_purpose purpos
     self->documents = sl_documents_new(databases->database, purpose);
     if (databases->config->cutouts_in_s3)
         self->store = sl_s3_cutouts_new((sl_s3_cutouts_options){
-            &databases->config->s3, .read_only = purpose == SL_LOAD_TO_COMPARE, listener});
+            .config = &databases->config->s3,
+            .patience_ns = S3_PATIENCE_IN_LEASES * SL_SECOND * databases->config->lease_seconds,
+            .read_only = purpose == SL_LOAD_TO_COMPARE,
+            .listener = listener,
+        });
     else
         self->store = sl_mongo_cutouts_new(databases->cutouts_database);
     if (self->documents && self->store)

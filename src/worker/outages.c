@@ -66,7 +66,7 @@ starling_status sl_outages_retry(sl_outages *outages, sl_operation operation,
             return status;
         }
         if (status != STARLING_IO_ERROR)
-            return sl_fail(err, status, "%s", cause.message);
+            return sl_pass_on(err, &cause);
         if (outages->stopping)
             return sl_fail(err, STARLING_CANCELLED, "stopped during an outage: %s", cause.message);
         int64_t retry_ns = sl_now_ns() + sl_outages_failed(outages, operation, &cause);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -85,8 +86,11 @@ starling_status sl_valkey_receive(sl_valkey *valkey, int type, redisReply **repl
                                   starling_error *err)
 {
     void *received = NULL;
-    if (redisGetReply(valkey->context, &received) != REDIS_OK || !received)
-        return fault(valkey, valkey->context->errstr, err);
+    if (redisGetReply(valkey->context, &received) != REDIS_OK || !received) {
+        /* hiredis words a timeout as "Resource temporarily unavailable". */
+        bool late = valkey->context->err == REDIS_ERR_IO && errno == EAGAIN;
+        return fault(valkey, late ? "it did not answer in time" : valkey->context->errstr, err);
+    }
     redisReply *answer = received;
     if (answer->type != type) {
         starling_status status = fault(

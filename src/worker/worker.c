@@ -23,6 +23,9 @@ typedef struct {
     sl_sink *sinks[2]; /* MongoDB's, then Babamul's */
     sl_babamul_counts babamul;
     sl_pipeline *pipeline; /* NULL until the databases have answered */
+    int64_t next_watch_ns;
+    uint64_t batches_seen;
+    int stuck_seconds;
 } worker;
 
 static int write_page(void *context, const char *path, sl_buffer *body)
@@ -66,10 +69,34 @@ static starling_status open_metrics(worker *self, starling_error *err)
     return STARLING_OK;
 }
 
-/* The main thread's one job while it waits: answer requests, and pass on a stop. */
+/* Counts its own looks, not the time, so that a process that was suspended is not taken for hung.
+ */
+static void watch_device(worker *self)
+{
+    if (sl_now_ns() < self->next_watch_ns)
+        return;
+    self->next_watch_ns = sl_now_ns() + SL_SECOND;
+    sl_pipeline_stats stats;
+    sl_pipeline_measure(self->pipeline, &stats);
+    bool stuck = stats.running > 0 && stats.batches == self->batches_seen;
+    self->batches_seen = stats.batches;
+    self->stuck_seconds = stuck ? self->stuck_seconds + 1 : 0;
+    int limit = self->options->config->batch_timeout_seconds;
+    if (self->stuck_seconds <= limit)
+        return;
+    starling_error cause;
+    sl_error_set(&cause, STARLING_UNAVAILABLE,
+                 "%s has finished no batch in %d s (starling.batch_timeout_seconds)",
+                 sl_engine_about(self->options->engine)->device, limit);
+    self->options->end_process(&cause);
+}
+
+/* The main thread's one job while it waits: answer requests, watch, and pass on a stop. */
 static void tick(worker *self)
 {
     sl_http_serve(&self->http, TICK_NS, write_page, self);
+    if (self->pipeline)
+        watch_device(self);
     if (self->outages.stopping || !self->options->stop_requested())
         return;
     sl_tell(&self->options->listener, "stopping: finishing what has been read");
@@ -158,19 +185,18 @@ starling_status sl_worker_run(const sl_worker_options *options, sl_worker_summar
         status = sl_pipeline_finish(self.pipeline, &summary->pipeline, &cause);
     }
 
+    bool failed = status != STARLING_OK && status != STARLING_CANCELLED;
     for (size_t i = 0; i < SL_COUNT(self.sinks); i++)
         sl_sink_close(self.sinks[i], status, NULL);
     if (self.source)
         self.source->close(self.source);
     if (self.claims)
-        summary->claims = sl_claims_close(self.claims);
+        summary->claims = sl_claims_close(self.claims, failed);
     sl_databases_close(&self.databases);
     sl_http_close(&self.http);
     sl_outages_destroy(&self.outages);
 
     if (status == STARLING_CANCELLED)
         sl_tell(&options->listener, "%s; unfinished alerts go back to the queue", cause.message);
-    else if (status != STARLING_OK)
-        return sl_fail(err, status, "%s", cause.message);
-    return STARLING_OK;
+    return failed ? sl_pass_on(err, &cause) : STARLING_OK;
 }

@@ -15,6 +15,8 @@ typedef struct {
     int batch_size;      /* the most alerts in one claim */
     bool until_empty;
     bool (*stop_requested)(void);
+    /* Must not return: a thread that hangs in a device can be neither stopped nor waited for. */
+    void (*end_process)(const starling_error *cause);
     sl_listener listener;
 } sl_worker_options;
 

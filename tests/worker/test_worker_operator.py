@@ -64,6 +64,16 @@ def test_backfill_yields_to_the_live_queue_and_writes_mongodb_only(boom, babamul
         boom.run("worker", "--backfill", queue, *PROPERTIES_ONLY, code=2)
 
 
+def test_the_longest_name_of_a_queue(boom, alerts):
+    longest = "q" * 200
+    boom.store(alerts[:1])
+    boom.enqueue(alerts[:1], longest)
+    assert "1 backfilled" in boom.drain("--backfill", longest, *PROPERTIES_ONLY)
+    assert boom.valkey.keys() == []
+    for name in (longest + "q", "", "two\nlines"):
+        assert "1 to 200 bytes" in boom.run("queue", "--queue", name, code=2).stderr
+
+
 def test_shadow_reports_differences_and_writes_nothing(boom_on_s3, cache, alerts, unmarked_models):
     boom, collection = boom_on_s3, boom_on_s3.db.ZTF_alerts
     alerts = sorted(alerts[:12], key=lambda one: one.candid)

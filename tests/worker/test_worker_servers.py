@@ -1,14 +1,12 @@
 """S3 and its cache, and MongoDB with authentication, a replica set and TLS."""
 
-import contextlib
-import http.server
 import json
 import subprocess
-import threading
 
 import pytest
 from deployment import PROPERTIES_ONLY, Deployment
 from locations import PROGRAM
+from mock_s3 import NO_SUCH_KEY, mock_s3
 from servers import HOST, Mongo
 from waiting import wait_for
 
@@ -62,69 +60,46 @@ def test_a_wrong_bucket_or_key_costs_no_alert_its_scores(boom_on_s3, alerts, set
     assert setting != "secret_key" or "hunter2" not in worker.log + found
 
 
-@contextlib.contextmanager
-def mock_s3(answer):
-    """`answer(request)` gives a status, a body, and optionally the length to announce."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body, *length = answer(self)
-            self.send_response(status)
-            self.send_header("Content-Length", str(length[0] if length else len(body)))
-            self.end_headers()
-            with contextlib.suppress(OSError):
-                self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.ThreadingHTTPServer((HOST, 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05]).start()
-        try:
-            yield f"http://{HOST}:{server.server_port}"
-        finally:
-            server.shutdown()
-
-
 def test_an_s3_error_for_one_object_is_that_alerts_alone(boom, alerts, unmarked_models):
-    sound, flaky, broken, huge, cut_off, invalid = alerts = alerts[:6]
+    largest, flaky, broken, huge, cut_off, invalid, busy = alerts = alerts[:7]
     boom.load(alerts)
-    errors = {flaky.candid: [500, 503], broken.candid: [500] * 99, invalid.candid: [400] * 99}
-    bodies = {one.candid: one.s3_body() for one in alerts} | {huge.candid: b" " * (17 << 20)}
-    headers = []
+    errors = {broken.candid: [500] * 99, invalid.candid: [400] * 99, busy.candid: [503] * 99}
+    errors[flaky.candid] = [500, 429, *[503] * 4]  # more than one fetch tries
+    bodies = {one.candid: one.s3_body() for one in alerts}
+    bodies[largest.candid] = bodies[largest.candid].ljust(16 << 20)
+    bodies[huge.candid] = bodies[huge.candid].ljust((16 << 20) + 1)
 
-    def answer(request):
-        headers.append(request.headers)
-        candid = int(request.path.removeprefix("/boom-cutouts/ztf/cutouts/").removesuffix(".json"))
+    def answer(candid):
         if errors.get(candid):
             return errors[candid].pop(0), b"<Error><Code>InternalError</Code></Error>"
         if candid == cut_off.candid:
             return 200, bodies[candid][:1000], len(bodies[candid])
-        return (200, bodies[candid]) if candid else (404, b"<Code>NoSuchKey</Code>")
+        return (200, bodies[candid]) if candid else NO_SUCH_KEY
 
-    with mock_s3(answer) as url:
-        boom.config["cutouts_storage"] |= {"type": "s3", "endpoint_url": url, "region": "r1"}
-        boom.config["cutouts_storage"] |= {"access_key": "id", "secret_key": "secret"}
+    with mock_s3(boom, answer) as headers:
+        boom.config["cutouts_storage"] |= {"region": "r1", "access_key": "id", "secret_key": "key"}
+        boom.config["starling"] |= {"lease_seconds": 1, "readers": 1}
         log = boom.drain("--models", unmarked_models, "--no-fit")
-    assert len(boom.forwarded()) == 6 and "over 16 MiB" in log and "HTTP 500 InternalError" in log
-    assert [one for one in alerts if "classifications" in boom.document(one)] == [sound, flaky]
+    assert len(boom.forwarded()) == 7 and "over 16 MiB" in log and "HTTP 500 InternalError" in log
+    assert f"candid {busy.candid}: cannot use its S3 object: HTTP 503" in log
+    assert [one for one in alerts if "classifications" in boom.document(one)] == [largest, flaky]
     assert headers[0]["x-amz-content-sha256"] == "UNSIGNED-PAYLOAD"
     assert "/r1/s3/aws4_request" in headers[0]["Authorization"]
 
 
-def test_a_bucket_that_lists_objects_but_gives_none_is_an_outage(boom, alerts):
-    boom.load(alerts[:10])
-
-    def answer(request):
-        if request.path.endswith("/0.json"):
-            return 404, b"<Code>NoSuchKey</Code>"
-        return 403, b"<Code>AccessDenied</Code>"  # as without access to the encryption key
-
-    with mock_s3(answer) as url:
-        boom.config["cutouts_storage"] |= {"type": "s3", "endpoint_url": url}
+@pytest.mark.parametrize(
+    ("refusal", "absence", "count"),
+    [
+        ((403, b"<Code>AccessDenied</Code>"), NO_SUCH_KEY, 10),  # as without the encryption key
+        ((503, b"<Code>SlowDown</Code>"), None, 1),
+    ],
+)
+def test_a_bucket_that_gives_no_object_is_an_outage(boom, alerts, refusal, absence, count):
+    boom.load(alerts[:count])
+    with mock_s3(boom, lambda candid: refusal if candid else absence or refusal):
         worker = boom.start("--until-empty", *PROPERTIES_ONLY)
         worker.wait_to_say("cutouts_read failed")
-        assert "HTTP 403 AccessDenied" in worker.log and boom.forwarded() == []
+        assert f"boom-cutouts: HTTP {refusal[0]} " in worker.log and boom.forwarded() == []
 
 
 def test_a_worker_waits_for_servers_that_start_after_it(boom, valkey, mongo, alerts):

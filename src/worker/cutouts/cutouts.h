@@ -30,6 +30,7 @@ sl_cutout_store *sl_mongo_cutouts_new(sl_mongo *mongo);
 
 typedef struct {
     const sl_s3_config *config;
+    int64_t patience_ns;  /* with an object that S3 is too busy to give, while it gives others */
     bool read_only;       /* does not fill the cache */
     sl_listener listener; /* hears of damaged objects, and of a cache that is down */
 } sl_s3_cutouts_options;

@@ -57,8 +57,10 @@ static bool prepare(const sl_s3 *s3, transfer *slot)
 sl_s3 *sl_s3_new(const sl_s3_config *config)
 {
     sl_s3 *s3 = calloc(1, sizeof *s3);
-    if (!s3)
+    if (!s3 || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+        free(s3);
         return NULL;
+    }
     s3->config = config;
     int length = (int)strlen(config->endpoint_url);
     while (length > 0 && config->endpoint_url[length - 1] == '/')
@@ -92,6 +94,7 @@ void sl_s3_free(sl_s3 *s3)
     }
     curl_multi_cleanup(s3->multi);
     curl_slist_free_all(s3->headers);
+    curl_global_cleanup();
     sl_buffer_free(&s3->prefix);
     free(s3);
 }
@@ -115,17 +118,15 @@ static void finish(sl_s3 *s3, transfer *slot)
     slot->busy = false;
 }
 
-enum { CAUSE_SIZE = 128 };
-
 /* Of an error's body only the code is passed on: the rest can quote the request and its key. */
-static sl_s3_outcome judge(const transfer *slot, CURLcode result, char cause[CAUSE_SIZE])
+static sl_s3_outcome judge(const transfer *slot, CURLcode result, char cause[SL_S3_CAUSE_SIZE])
 {
     if (slot->too_large) {
-        snprintf(cause, CAUSE_SIZE, "it is over %d MiB", SL_MAX_S3_OBJECT_BYTES >> 20);
+        snprintf(cause, SL_S3_CAUSE_SIZE, "it is over %d MiB", SL_MAX_S3_OBJECT_BYTES >> 20);
         return SL_S3_TOO_LARGE;
     }
     if (result != CURLE_OK) {
-        snprintf(cause, CAUSE_SIZE, "%s", curl_easy_strerror(result));
+        snprintf(cause, SL_S3_CAUSE_SIZE, "%s", curl_easy_strerror(result));
         /* A store finds that an object is damaged only as it sends it. */
         return result == CURLE_PARTIAL_FILE ? SL_S3_REFUSED : SL_S3_UNAVAILABLE;
     }
@@ -138,9 +139,11 @@ static sl_s3_outcome judge(const transfer *slot, CURLcode result, char cause[CAU
     const char *tag = strstr(sl_buffer_string(&slot->body), "<Code>");
     if (tag && sscanf(tag, "<Code>%63[A-Za-z0-9]", code) != 1)
         code[0] = '\0';
-    snprintf(cause, CAUSE_SIZE, "HTTP %ld%s%s", status, code[0] ? " " : "", code);
+    snprintf(cause, SL_S3_CAUSE_SIZE, "HTTP %ld%s%s", status, code[0] ? " " : "", code);
     if (status == 404) /* a proxy's bare 404 says nothing of the object */
         return strcmp(code, "NoSuchKey") == 0 ? SL_S3_NO_SUCH_KEY : SL_S3_UNAVAILABLE;
+    if (status == 429 || (status >= 502 && status <= 504))
+        return SL_S3_BUSY;
     return status == 400 || status == 403 || status == 500 ? SL_S3_REFUSED : SL_S3_UNAVAILABLE;
 }
 
@@ -166,7 +169,7 @@ static starling_status step(sl_s3 *s3, request *asked, starling_error *err)
         transfer *slot = s3->transfers;
         while (slot->handle != message->easy_handle)
             slot++;
-        char cause[CAUSE_SIZE] = "";
+        char cause[SL_S3_CAUSE_SIZE] = "";
         sl_s3_answer answer = {slot->index, judge(slot, message->data.result, cause),
                                sl_buffer_bytes(&slot->body), cause};
         finish(s3, slot);
@@ -204,13 +207,13 @@ starling_status sl_s3_get(sl_s3 *s3, const int64_t *candids, size_t count,
 
 static void note_refusal(void *context, const sl_s3_answer *answer)
 {
-    if (answer->outcome == SL_S3_REFUSED)
-        snprintf(context, CAUSE_SIZE, "%s", answer->cause);
+    if (answer->outcome == SL_S3_REFUSED || answer->outcome == SL_S3_BUSY)
+        snprintf(context, SL_S3_CAUSE_SIZE, "%s", answer->cause);
 }
 
 starling_status sl_s3_probe(sl_s3 *s3, int64_t candid, starling_error *err)
 {
-    char refusal[CAUSE_SIZE] = "";
+    char refusal[SL_S3_CAUSE_SIZE] = "";
     SL_TRY(sl_s3_get(s3, &candid, 1, note_refusal, refusal, err));
     return refusal[0] ? unavailable(s3, refusal, err) : STARLING_OK;
 }

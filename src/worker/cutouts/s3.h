@@ -3,14 +3,15 @@
 
 #include "worker/config/config.h"
 
-enum { SL_MAX_S3_OBJECT_BYTES = 16 << 20 };
+enum { SL_MAX_S3_OBJECT_BYTES = 16 << 20, SL_S3_CAUSE_SIZE = 128 };
 
 typedef enum {
     SL_S3_FOUND,
     SL_S3_NO_SUCH_KEY,
     SL_S3_TOO_LARGE,
     SL_S3_REFUSED,    /* an error that may concern this object alone, such as 403 or 500 */
-    SL_S3_UNAVAILABLE /* no answer, a busy server, or no such bucket */
+    SL_S3_BUSY,       /* the same, but one that should pass, such as 503 */
+    SL_S3_UNAVAILABLE /* no answer, or no such bucket */
 } sl_s3_outcome;
 
 typedef struct {

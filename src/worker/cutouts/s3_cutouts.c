@@ -22,20 +22,26 @@ typedef struct {
     sl_s3 *s3;
     int64_t known_good; /* the last candid that S3 gave; 0 before the first */
     size_t given_up;
+    int64_t busy_candid, busy_since_ns; /* the first that held up the last fetches; 0 if none did */
     sl_valkey cache;
     int64_t cache_rests_until_ns; /* 0 while it works */
     sl_buffer entry;
 } s3_cutouts;
 
+typedef struct {
+    sl_cutouts *cutouts; /* NULL once S3 has answered for good */
+    bool busy;
+    char cause[SL_S3_CAUSE_SIZE]; /* of the last refusal */
+} miss;
+
 /* The alerts that the cache did not have, and S3 has not yet answered for. */
 typedef struct {
     s3_cutouts *self;
-    sl_cutouts *cutouts;
     int64_t *candids;
-    size_t *slots; /* each one's position in `cutouts`; SIZE_MAX once it is answered */
+    miss *each;
     size_t count;
     size_t stored; /* SETEX commands whose replies are due */
-    bool last_attempt, out_of_memory;
+    bool out_of_memory;
 } misses;
 
 static bool cache_is_up(const s3_cutouts *self)
@@ -74,17 +80,16 @@ static redisReply *ask_cache(s3_cutouts *self, const int64_t *candids, size_t co
     return reply;
 }
 
-static void read_cache(misses *missed, const int64_t *candids, size_t count)
+static void read_cache(misses *missed, const int64_t *candids, size_t count, sl_cutouts *cutouts)
 {
     redisReply *reply = ask_cache(missed->self, candids, count);
     for (size_t i = 0; i < count; i++) {
         const redisReply *entry = reply && i < reply->elements ? reply->element[i] : NULL;
         if (entry && entry->type == REDIS_REPLY_STRING &&
-            sl_cutouts_unpack((sl_bytes){(const uint8_t *)entry->str, entry->len},
-                              &missed->cutouts[i]))
+            sl_cutouts_unpack((sl_bytes){(const uint8_t *)entry->str, entry->len}, &cutouts[i]))
             continue;
         missed->candids[missed->count] = candids[i];
-        missed->slots[missed->count++] = i;
+        missed->each[missed->count++].cutouts = &cutouts[i];
     }
     freeReplyObject(reply);
 }
@@ -127,44 +132,51 @@ static void await_cache(misses *missed)
 /* hiredis moves its whole backlog after each partial write, so the backlog is kept short. */
 enum { MAX_UNANSWERED_STORES = 16 };
 
+static void tell_unusable(const s3_cutouts *self, int64_t candid, const char *cause)
+{
+    sl_tell(&self->options.listener, "candid %" PRId64 ": cannot use its S3 object: %s", candid,
+            cause);
+}
+
+static void take_object(misses *missed, int64_t candid, sl_bytes body, sl_cutouts *cutouts)
+{
+    missed->self->known_good = candid;
+    starling_error damage;
+    starling_status status = sl_cutouts_from_json(body, candid, cutouts, &damage);
+    missed->out_of_memory |= status == STARLING_NO_MEMORY;
+    if (status == STARLING_OK)
+        fill_cache(missed, candid, cutouts);
+    else
+        tell_unusable(missed->self, candid, damage.message);
+    if (missed->stored >= MAX_UNANSWERED_STORES)
+        await_cache(missed);
+}
+
 static void answered(void *context, const sl_s3_answer *answer)
 {
     misses *missed = context;
-    if (answer->outcome == SL_S3_REFUSED && !missed->last_attempt)
-        return;
     int64_t candid = missed->candids[answer->index];
-    sl_cutouts *cutouts = &missed->cutouts[missed->slots[answer->index]];
-    missed->slots[answer->index] = SIZE_MAX;
-    if (answer->outcome == SL_S3_NO_SUCH_KEY)
+    miss *one = &missed->each[answer->index];
+    one->busy = answer->outcome == SL_S3_BUSY;
+    if (one->busy || answer->outcome == SL_S3_REFUSED) {
+        snprintf(one->cause, sizeof one->cause, "%s", answer->cause);
         return;
-
-    missed->self->given_up += answer->outcome == SL_S3_REFUSED;
-    const char *cause = answer->cause;
-    starling_error damage;
-    if (answer->outcome == SL_S3_FOUND) {
-        missed->self->known_good = candid;
-        starling_status status = sl_cutouts_from_json(answer->body, candid, cutouts, &damage);
-        if (status == STARLING_OK) {
-            fill_cache(missed, candid, cutouts);
-            if (missed->stored >= MAX_UNANSWERED_STORES)
-                await_cache(missed);
-            return;
-        }
-        missed->out_of_memory |= status == STARLING_NO_MEMORY;
-        cause = damage.message;
     }
-    sl_tell(&missed->self->options.listener, "candid %" PRId64 ": cannot use its S3 object: %s",
-            candid, cause);
+    if (answer->outcome == SL_S3_FOUND)
+        take_object(missed, candid, answer->body, one->cutouts);
+    else if (answer->outcome == SL_S3_TOO_LARGE)
+        tell_unusable(missed->self, candid, answer->cause);
+    one->cutouts = NULL;
 }
 
 static void drop_answered(misses *missed)
 {
     size_t kept = 0;
     for (size_t i = 0; i < missed->count; i++) {
-        if (missed->slots[i] == SIZE_MAX)
+        if (!missed->each[i].cutouts)
             continue;
         missed->candids[kept] = missed->candids[i];
-        missed->slots[kept++] = missed->slots[i];
+        missed->each[kept++] = missed->each[i];
     }
     missed->count = kept;
 }
@@ -173,25 +185,56 @@ static void drop_answered(misses *missed)
 static int64_t witness(const misses *missed)
 {
     const s3_cutouts *self = missed->self;
-    bool suspect = !self->known_good && missed->count > 0 &&
-                   self->given_up + missed->count > MAX_GIVEN_UP_BLIND;
+    bool suspect = !self->known_good && self->given_up + missed->count > MAX_GIVEN_UP_BLIND;
     return suspect ? missed->candids[0] : self->known_good;
+}
+
+/* Leaves in `missed` the objects that were refused each time, while the bucket was in service. */
+static starling_status ask_s3(misses *missed, starling_error *err)
+{
+    s3_cutouts *self = missed->self;
+    for (int attempt = 0; attempt < ATTEMPTS && missed->count > 0; attempt++) {
+        sl_sleep_ns(attempt * REFUSAL_PAUSE_NS);
+        SL_TRY(sl_s3_get(self->s3, missed->candids, missed->count, answered, missed, err));
+        drop_answered(missed);
+        if (missed->out_of_memory)
+            return sl_out_of_memory(err);
+        if (missed->count > 0)
+            SL_TRY(sl_s3_probe(self->s3, witness(missed), err));
+    }
+    return STARLING_OK;
+}
+
+/* A busy store refuses at random. So that is an outage, until one object has been refused in every
+ * fetch for as long as patience lasts. */
+static starling_status wait_out_busy(misses *missed, int64_t since_ns, starling_error *err)
+{
+    s3_cutouts *self = missed->self;
+    size_t first = 0;
+    while (first < missed->count && !missed->each[first].busy)
+        first++;
+    if (first == missed->count)
+        return STARLING_OK;
+    if (!since_ns || missed->candids[first] != self->busy_candid)
+        since_ns = sl_now_ns();
+    if (sl_now_ns() - since_ns >= self->options.patience_ns)
+        return STARLING_OK;
+    self->busy_candid = missed->candids[first];
+    self->busy_since_ns = since_ns;
+    return sl_fail(err, STARLING_IO_ERROR, "S3 bucket %s: candid %" PRId64 ": %s",
+                   self->options.config->bucket_name, self->busy_candid, missed->each[first].cause);
 }
 
 static starling_status read_s3(misses *missed, starling_error *err)
 {
     s3_cutouts *self = missed->self;
-    for (int attempt = 1; missed->count > 0; attempt++) {
-        missed->last_attempt = attempt == ATTEMPTS;
-        SL_TRY(sl_s3_get(self->s3, missed->candids, missed->count, answered, missed, err));
-        drop_answered(missed);
-        if (missed->out_of_memory)
-            return sl_out_of_memory(err);
-        if (missed->count > 0 || missed->last_attempt)
-            SL_TRY(sl_s3_probe(self->s3, witness(missed), err));
-        if (missed->count > 0)
-            sl_sleep_ns(attempt * REFUSAL_PAUSE_NS);
-    }
+    int64_t busy_since_ns = self->busy_since_ns;
+    self->busy_since_ns = 0;
+    SL_TRY(ask_s3(missed, err));
+    SL_TRY(wait_out_busy(missed, busy_since_ns, err));
+    self->given_up += missed->count;
+    for (size_t i = 0; i < missed->count; i++)
+        tell_unusable(self, missed->candids[i], missed->each[i].cause);
     return STARLING_OK;
 }
 
@@ -202,20 +245,19 @@ static starling_status fetch(sl_cutout_store *store, const int64_t *candids, siz
         return STARLING_OK;
     misses missed = {
         .self = (s3_cutouts *)store,
-        .cutouts = cutouts,
         .candids = calloc(count, sizeof *missed.candids),
-        .slots = calloc(count, sizeof *missed.slots),
+        .each = calloc(count, sizeof *missed.each),
     };
     starling_status status;
-    if (missed.candids && missed.slots) {
-        read_cache(&missed, candids, count);
+    if (missed.candids && missed.each) {
+        read_cache(&missed, candids, count, cutouts);
         status = read_s3(&missed, err);
         await_cache(&missed);
     } else {
         status = sl_out_of_memory(err);
     }
     free(missed.candids);
-    free(missed.slots);
+    free(missed.each);
     return status;
 }
 

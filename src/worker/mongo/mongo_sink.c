@@ -9,7 +9,13 @@
 
 #include <time.h>
 
-enum { LANES = 4, WORTH_A_WRITE = 256 /* alerts; smaller batches share a bulk write */ };
+enum {
+    LANES = 4,
+    WORTH_A_WRITE = 256, /* alerts; smaller batches share a bulk write */
+    /* The driver splits a bulk write at 48 MB, and a refusal in one part then hides that a later
+     * part was never sent. */
+    MOST_BYTES_IN_A_WRITE = 16 << 20
+};
 
 typedef struct {
     sl_job *job;
@@ -73,8 +79,7 @@ static starling_status await_lane(lane *self, starling_error *err)
     if (self->running)
         pthread_join(self->thread, NULL);
     self->running = false;
-    starling_status status = self->failure.status;
-    return status == STARLING_OK ? status : sl_fail(err, status, "%s", self->failure.message);
+    return sl_pass_on(err, &self->failure);
 }
 
 /* Sends off the lane being filled, and waits until the next one is free. */
@@ -100,23 +105,24 @@ static starling_status write_results(sl_sink *sink, const sl_alert *alerts,
                                      const sl_result *results, size_t count, starling_error *err)
 {
     mongo_sink *self = (mongo_sink *)sink;
-    lane *into = &self->lanes[self->filling];
-    if (!sl_reserve((void *)&into->updates, &into->capacity, into->count + count, sizeof(update)))
-        return sl_out_of_memory(err);
     double now_jd = julian_date_now();
     for (size_t i = 0; i < count; i++) {
         sl_job *job = alerts[i].receipt;
         if (job->claim->lost)
             continue;
+        lane *into = &self->lanes[self->filling];
         bson_reinit(self->set);
-        if (!sl_result_write(&self->writer, &results[i], now_jd, self->set))
+        if (!sl_reserve((void *)&into->updates, &into->capacity, into->count + 1, sizeof(update)) ||
+            !sl_result_write(&self->writer, &results[i], now_jd, self->set))
             return sl_out_of_memory(err);
         into->updates[into->count++] = (update){job, into->sets.size, self->set->len};
         sl_buffer_append(&into->sets, bson_get_data(self->set), self->set->len);
+        if (into->sets.failed)
+            return sl_out_of_memory(err);
+        if (into->sets.size >= MOST_BYTES_IN_A_WRITE)
+            SL_TRY(launch(self, err));
     }
-    if (into->sets.failed)
-        return sl_out_of_memory(err);
-    return into->count >= WORTH_A_WRITE ? launch(self, err) : STARLING_OK;
+    return self->lanes[self->filling].count >= WORTH_A_WRITE ? launch(self, err) : STARLING_OK;
 }
 
 static starling_status flush(sl_sink *sink, starling_error *err)

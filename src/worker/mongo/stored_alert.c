@@ -31,7 +31,7 @@ static bool read_forced_flux(const sl_member *members, sl_stored_point *stored)
     if (!procstatus || strcmp(procstatus, "0") != 0 || isnan(zero_point) || isnan(counts_err) ||
         counts_err == SL_FORCED_NO_VALUE)
         return false;
-    double scale = 1e9 * pow(10, ((double)23.9F - zero_point) / 2.5);
+    double scale = 1e9 * pow(10, ((double)23.9f - zero_point) / 2.5);
     stored->flux = counts == SL_FORCED_NO_VALUE ? NAN : scale * counts;
     stored->flux_err = scale * counts_err;
     return true;

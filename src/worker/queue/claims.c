@@ -16,6 +16,9 @@
  * machine's alone. */
 enum { PATIENCE_IN_LEASES = 3, RENEWALS_PER_LEASE = 10, MAX_ELEMENT_SHOWN = 128 };
 
+/* A kill looks like a crash from outside, so it takes many to condemn an alert. */
+enum { MOST_ATTEMPTS = 10 };
+
 struct sl_claims {
     sl_outages *outages;
     char worker_id[128];
@@ -23,7 +26,7 @@ struct sl_claims {
 
     pthread_mutex_t lock; /* over the members below, and held through each call to Valkey */
     pthread_cond_t wake;
-    bool closing;
+    bool closing, failed;
     sl_lists lists;
     sl_claim *held;
     uint64_t next_number;
@@ -150,6 +153,7 @@ static starling_status try_settle(void *context, starling_error *err)
 
     bool held;
     pthread_mutex_lock(&claims->lock);
+    settlement.failed = claims->failed;
     starling_status status = sl_lists_settle(&claims->lists, claim->list, &settlement, &held, err);
     if (status == STARLING_OK) {
         record_settlement(claims, claim, &settlement, held);
@@ -178,17 +182,23 @@ starling_status sl_claims_release(sl_claims *claims, sl_job *job, starling_error
 static starling_status take_locked(sl_claims *claims, int limit, sl_claim **taken,
                                    starling_error *err)
 {
+    /* With nothing else in hand, a crash can be laid only on the suspects. */
+    if (claims->held && claims->held->failed_attempts > 0)
+        return STARLING_OK;
     sl_claim *claim = calloc(1, sizeof *claim);
     if (!claim)
         return sl_out_of_memory(err);
     snprintf(claim->list, sizeof claim->list, "%.*s:in_flight:%s:%" PRIu64, SL_MAX_QUEUE_NAME,
              claims->lists.queue, claims->worker_id, claims->next_number);
-    redisReply *elements = NULL;
-    starling_status status = sl_lists_claim(&claims->lists, claim->list, limit, &elements, err);
-    bool any = status == STARLING_OK && elements->elements > 0;
-    if (any && !add_jobs(claim, elements))
-        status = sl_out_of_memory(err);
-    freeReplyObject(elements);
+    redisReply *reply = NULL;
+    starling_status status =
+        sl_lists_claim(&claims->lists, claim->list, limit, !claims->held, &reply, err);
+    bool any = status == STARLING_OK && reply->elements == 2 && reply->element[1]->elements > 0;
+    if (any) {
+        claim->failed_attempts = reply->element[0]->integer;
+        status = add_jobs(claim, reply->element[1]) ? status : sl_out_of_memory(err);
+    }
+    freeReplyObject(reply);
     if (!any || status != STARLING_OK) {
         free_claim(claim);
         return status;
@@ -199,13 +209,30 @@ static starling_status take_locked(sl_claims *claims, int limit, sl_claim **take
     return STARLING_OK;
 }
 
+/* False if there is nothing in the claim to work on. */
+static bool admit(const sl_claims *claims, sl_claim *claim)
+{
+    if (claim->count == 0 || claim->failed_attempts <= SL_SUSPECT_ATTEMPTS)
+        return claim->count > 0;
+    sl_job *suspect = &claim->jobs[0];
+    if (claim->failed_attempts < MOST_ATTEMPTS) {
+        sl_tell(&claims->outages->listener,
+                "candid %" PRId64 " is tried alone, as %lld workers ended while they held it",
+                suspect->candid, claim->failed_attempts);
+        return true;
+    }
+    snprintf(suspect->dead_reason, sizeof suspect->dead_reason,
+             "too_many_attempts: %lld workers ended while they held it", claim->failed_attempts);
+    return false;
+}
+
 starling_status sl_claims_take(sl_claims *claims, int limit, sl_claim **claim, starling_error *err)
 {
     *claim = NULL;
     pthread_mutex_lock(&claims->lock);
     starling_status status = take_locked(claims, limit, claim, err);
     pthread_mutex_unlock(&claims->lock);
-    if (*claim && (*claim)->count == 0) {
+    if (*claim && !admit(claims, *claim)) {
         status = settle(claims, *claim, err);
         *claim = NULL;
     }
@@ -214,14 +241,16 @@ starling_status sl_claims_take(sl_claims *claims, int limit, sl_claim **claim, s
 
 static starling_status renew_locked(sl_claims *claims, starling_error *err)
 {
-    bool patient = sl_outages_blocked_ns(claims->outages) <
-                   PATIENCE_IN_LEASES * claims->lists.lease_ms * SL_MS;
+    int64_t blocked_ns = sl_outages_blocked_ns(claims->outages);
+    sl_renewal how = blocked_ns > 0 ? SL_RENEW_HELD_UP : SL_RENEW_AT_WORK;
+    if (blocked_ns >= PATIENCE_IN_LEASES * claims->lists.lease_ms * SL_MS)
+        how = SL_LET_GO;
     sl_buffer own = {0};
     for (const sl_claim *claim = claims->held; claim; claim = claim->next)
         sl_buffer_printf(&own, "%s\n", claim->list);
     redisReply *reply = NULL;
     starling_status status =
-        sl_lists_renew(&claims->lists, sl_buffer_string(&own), patient, &reply, err);
+        sl_lists_renew(&claims->lists, sl_buffer_string(&own), how, &reply, err);
     sl_buffer_free(&own);
     SL_TRY(status);
 
@@ -344,10 +373,11 @@ starling_status sl_claims_open(const sl_config *config, const char *queue, sl_ou
     return STARLING_OK;
 }
 
-sl_claim_counts sl_claims_close(sl_claims *claims)
+sl_claim_counts sl_claims_close(sl_claims *claims, bool failed)
 {
     pthread_mutex_lock(&claims->lock);
     claims->closing = true;
+    claims->failed = failed;
     pthread_cond_signal(&claims->wake);
     pthread_mutex_unlock(&claims->lock);
     pthread_join(claims->keeper, NULL);

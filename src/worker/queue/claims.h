@@ -21,7 +21,8 @@ struct sl_claim {
     char list[SL_KEY_SIZE];
     sl_job *jobs; /* ascending and unique by candid */
     size_t count;
-    atomic_bool lost; /* it went back to the queue: more work on it is wasted */
+    long long failed_attempts; /* of each job, if they are suspects; else 0 */
+    atomic_bool lost;          /* it went back to the queue: more work on it is wasted */
     atomic_size_t unreleased;
     sl_buffer not_candids; /* dead letters for the elements that are not integers */
     sl_claim *next;
@@ -41,8 +42,9 @@ typedef struct sl_claims sl_claims;
 starling_status sl_claims_open(const sl_config *config, const char *queue, sl_outages *outages,
                                sl_claims **claims, starling_error *err);
 
-/* Settles what is still held, which returns unfinished alerts to the queue. */
-sl_claim_counts sl_claims_close(sl_claims *claims);
+/* Settles what is still held, which returns unfinished alerts to the queue. If the worker has
+ * `failed`, that counts as an attempt against each. */
+sl_claim_counts sl_claims_close(sl_claims *claims, bool failed);
 
 /* The rest may be called from any thread. */
 

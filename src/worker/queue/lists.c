@@ -12,44 +12,81 @@
  * queued alerts needs them to, hence the flag. */
 #define PRELUDE                                                                                    \
     "#!lua flags=allow-oom\n"                                                                      \
-    "local queue, leases, dead, live, filter = unpack(KEYS)\n"                                     \
+    "local queue, leases, attempts, dead, live, filter = unpack(KEYS)\n"                           \
     "local clock = redis.call('TIME')\n"                                                           \
     "local now = clock[1] * 1000 + math.floor(clock[2] / 1000)\n"                                  \
-    "local function lines(text) return string.gmatch(text, '[^\\n]+') end\n"
+    "local function lines(text) return string.gmatch(text, '[^\\n]+') end\n"                       \
+    "local any_failed, blamed = redis.call('HLEN', attempts) > 0, {}\n"                            \
+    "local function blame(element)\n"                                                              \
+    "  if not blamed[element] then redis.call('HINCRBY', attempts, element, 1) end\n"              \
+    "  blamed[element] = true\n"                                                                   \
+    "end\n"                                                                                        \
+    "local function acquit(list, except)\n"                                                        \
+    "  for _, element in ipairs(any_failed and redis.call('LRANGE', list, 0, -1) or {}) do\n"      \
+    "    if not except[element] then redis.call('HDEL', attempts, element) end\n"                  \
+    "  end\n"                                                                                      \
+    "end\n"
 
+/* One failed attempt is usually a kill, and changes nothing. */
 static const char claim_script[] =
     PRELUDE "local list, limit, lease = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])\n"
+            "local idle, suspect, group = ARGV[4] == '1', tonumber(ARGV[5]), tonumber(ARGV[6])\n"
+            "local function suspicion_of_next(key)\n"
+            "  if not any_failed then return 0 end\n"
+            "  local failed = redis.call('HGET', attempts, redis.call('LINDEX', key, -1))\n"
+            "  failed = tonumber(failed) or 0\n"
+            "  return failed >= suspect and failed or 0\n"
+            "end\n"
             "if redis.call('EXISTS', list) == 0 then\n"
             "  local count = math.min(limit, redis.call('LLEN', queue))\n"
             "  if count == 0 or (queue ~= live and redis.call('LLEN', live) > 0) then\n"
-            "    return {}\n"
+            "    return {0, {}}\n"
+            "  end\n"
+            "  local suspicion = suspicion_of_next(queue)\n"
+            "  if suspicion > 0 then\n"
+            "    if not idle then return {0, {}} end\n"
+            "    count = math.min(count, suspicion == suspect and group or 1)\n"
             "  end\n"
             "  redis.call('ZADD', leases, now + lease, list)\n"
-            "  for i = 1, count do redis.call('LMOVE', queue, list, 'RIGHT', 'LEFT') end\n"
+            "  for i = 1, count do\n"
+            "    if suspicion_of_next(queue) ~= suspicion then break end\n"
+            "    redis.call('LMOVE', queue, list, 'RIGHT', 'LEFT')\n"
+            "  end\n"
             "end\n"
-            "return redis.call('LRANGE', list, 0, -1)";
+            "return {suspicion_of_next(list), redis.call('LRANGE', list, 0, -1)}";
 
 static const char settle_script[] =
-    PRELUDE "local list = ARGV[1]\n"
+    PRELUDE "local list, returned = ARGV[1], {}\n"
             "if not redis.call('ZSCORE', leases, list) then return 0 end\n"
             "for _, key in ipairs({queue, dead, filter}) do redis.call('LLEN', key) end\n"
+            "for line in lines(ARGV[5] == '1' and ARGV[4] or '') do blame(line) end\n"
             "for line in lines(ARGV[2]) do redis.call('LPUSH', filter, line) end\n"
             "for line in lines(ARGV[3]) do redis.call('LPUSH', dead, line) end\n"
-            "for line in lines(ARGV[4]) do redis.call('RPUSH', queue, line) end\n"
+            "for line in lines(ARGV[4]) do\n"
+            "  redis.call('RPUSH', queue, line)\n"
+            "  returned[line] = true\n"
+            "end\n"
+            "acquit(list, returned)\n"
             "redis.call('DEL', list)\n"
             "redis.call('ZREM', leases, list)\n"
             "return 1";
 
+/* BOOM's own workers may finish a returned alert, so counts that nothing can use are dropped. */
 static const char renew_script[] =
     PRELUDE "local reply, lease = {0}, tonumber(ARGV[2])\n"
-            "for list in lines(lease > 0 and ARGV[1] or '') do\n"
-            "  redis.call('ZADD', leases, 'XX', now + lease, list)\n"
+            "for list in lines(ARGV[1]) do\n"
+            "  if lease > 0 then redis.call('ZADD', leases, 'XX', now + lease, list) end\n"
+            "  if ARGV[3] == '1' then acquit(list, {}) end\n"
             "end\n"
             "for _, list in ipairs(redis.call('ZRANGEBYSCORE', leases, '-inf', now)) do\n"
-            "  while redis.call('LMOVE', list, queue, 'LEFT', 'RIGHT') do\n"
+            "  for i = 1, redis.call('LLEN', list) do\n"
+            "    blame(redis.call('LMOVE', list, queue, 'LEFT', 'RIGHT'))\n"
             "    reply[1] = reply[1] + 1\n"
             "  end\n"
             "  redis.call('ZREM', leases, list)\n"
+            "end\n"
+            "if any_failed and redis.call('EXISTS', queue, leases) == 0 then\n"
+            "  redis.call('DEL', attempts)\n"
             "end\n"
             "for list in lines(ARGV[1]) do\n"
             "  if not redis.call('ZSCORE', leases, list) then table.insert(reply, list) end\n"
@@ -100,6 +137,7 @@ starling_status sl_lists_init(sl_lists *lists, const sl_config *config, const ch
     };
     snprintf(lists->queue, sizeof lists->queue, "%s", queue);
     snprintf(lists->leases, sizeof lists->leases, "%s:leases", queue);
+    snprintf(lists->attempts, sizeof lists->attempts, "%s:attempts", queue);
     snprintf(lists->dead, sizeof lists->dead, "%s:dead", queue);
     return STARLING_OK;
 }
@@ -109,8 +147,9 @@ void sl_lists_close(sl_lists *lists) { sl_valkey_close(&lists->valkey); }
 /* The script's own arguments follow. */
 static sl_valkey *begin_script(sl_lists *lists, const char *script)
 {
-    const char *words[] = {"EVAL",        script,      "5",           lists->queue,
-                           lists->leases, lists->dead, SL_LIVE_QUEUE, SL_FILTER_QUEUE};
+    const char *words[] = {"EVAL",       script,        "6",
+                           lists->queue, lists->leases, lists->attempts,
+                           lists->dead,  SL_LIVE_QUEUE, SL_FILTER_QUEUE};
     for (size_t i = 0; i < SL_COUNT(words); i++)
         sl_valkey_text(&lists->valkey, words[i]);
     return &lists->valkey;
@@ -125,14 +164,17 @@ static starling_status call_for_integer(sl_valkey *valkey, int64_t *integer, sta
     return STARLING_OK;
 }
 
-starling_status sl_lists_claim(sl_lists *lists, const char *list, int limit, redisReply **elements,
-                               starling_error *err)
+starling_status sl_lists_claim(sl_lists *lists, const char *list, int limit, bool idle,
+                               redisReply **reply, starling_error *err)
 {
     sl_valkey *valkey = begin_script(lists, claim_script);
     sl_valkey_text(valkey, list);
     sl_valkey_number(valkey, limit);
     sl_valkey_number(valkey, lists->lease_ms);
-    return sl_valkey_call(valkey, REDIS_REPLY_ARRAY, elements, err);
+    sl_valkey_number(valkey, idle);
+    sl_valkey_number(valkey, SL_SUSPECT_ATTEMPTS);
+    sl_valkey_number(valkey, SL_SUSPECTS_IN_A_CLAIM);
+    return sl_valkey_call(valkey, REDIS_REPLY_ARRAY, reply, err);
 }
 
 starling_status sl_lists_settle(sl_lists *lists, const char *list, const sl_settlement *settlement,
@@ -145,18 +187,20 @@ starling_status sl_lists_settle(sl_lists *lists, const char *list, const sl_sett
     sl_valkey_text(valkey, lists->is_live ? sl_buffer_string(&settlement->forwarded) : "");
     sl_valkey_text(valkey, sl_buffer_string(&settlement->dead));
     sl_valkey_text(valkey, sl_buffer_string(&settlement->returned));
+    sl_valkey_number(valkey, settlement->failed);
     int64_t answer;
     SL_TRY(call_for_integer(valkey, &answer, err));
     *held = answer != 0;
     return STARLING_OK;
 }
 
-starling_status sl_lists_renew(sl_lists *lists, const char *own, bool extend, redisReply **reply,
+starling_status sl_lists_renew(sl_lists *lists, const char *own, sl_renewal how, redisReply **reply,
                                starling_error *err)
 {
     sl_valkey *valkey = begin_script(lists, renew_script);
     sl_valkey_text(valkey, own);
-    sl_valkey_number(valkey, extend ? lists->lease_ms : 0);
+    sl_valkey_number(valkey, how == SL_LET_GO ? 0 : lists->lease_ms);
+    sl_valkey_number(valkey, how != SL_RENEW_AT_WORK);
     return sl_valkey_call(valkey, REDIS_REPLY_ARRAY, reply, err);
 }
 

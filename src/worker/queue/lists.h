@@ -4,7 +4,10 @@
  *
  * Each claim has a list of its own, with a deadline in the sorted set QUEUE:leases. Settling and
  * reclaiming both delete the lease, so only one of them happens, and only once. That makes every
- * step safe to repeat when its reply is lost. Deadlines follow Valkey's clock alone. */
+ * step safe to repeat when its reply is lost. Deadlines follow Valkey's clock alone.
+ *
+ * The hash QUEUE:attempts counts, for each element that is not settled yet, the times that it came
+ * back from a worker that died or failed. */
 #pragma once
 
 #include "worker/valkey.h"
@@ -14,10 +17,14 @@
 
 enum { SL_MAX_QUEUE_NAME = 200, SL_KEY_SIZE = 384 };
 
+/* Elements with this many failed attempts are claimed in small groups, and those with more alone.
+ */
+enum { SL_SUSPECT_ATTEMPTS = 2, SL_SUSPECTS_IN_A_CLAIM = 32 };
+
 /* For one thread at a time. */
 typedef struct {
     sl_valkey valkey;
-    char queue[SL_KEY_SIZE], leases[SL_KEY_SIZE], dead[SL_KEY_SIZE];
+    char queue[SL_KEY_SIZE], leases[SL_KEY_SIZE], attempts[SL_KEY_SIZE], dead[SL_KEY_SIZE];
     bool is_live; /* any other queue yields to the live one and forwards nothing */
     int64_t lease_ms;
 } sl_lists;
@@ -27,23 +34,29 @@ starling_status sl_lists_init(sl_lists *lists, const sl_config *config, const ch
                               starling_error *err);
 void sl_lists_close(sl_lists *lists);
 
-/* Moves up to `limit` elements into `list`, and returns them as strings for the caller to free. */
-starling_status sl_lists_claim(sl_lists *lists, const char *list, int limit, redisReply **elements,
-                               starling_error *err);
+/* Moves up to `limit` elements into `list`. Suspects go only to a worker that is `idle`, and never
+ * with others. `reply` is [their failed attempts if they are suspects, or 0, [elements as
+ * strings]], for the caller to free. */
+starling_status sl_lists_claim(sl_lists *lists, const char *list, int limit, bool idle,
+                               redisReply **reply, starling_error *err);
 
 /* Lines of text, each ended by a newline, for each place that a claim's elements go to. */
 typedef struct {
     sl_buffer forwarded, dead, returned;
+    bool failed; /* counts an attempt against those that are returned */
 } sl_settlement;
 
 /* `*held` is false, and nothing is pushed, if the list was reclaimed or is settled already. */
 starling_status sl_lists_settle(sl_lists *lists, const char *list, const sl_settlement *settlement,
                                 bool *held, starling_error *err);
 
-/* Extends the leases of `own` (lines of list names) if asked, then returns every overdue list to
- * the queue. `reply` is [elements returned, names in `own` that have no lease...], for the caller
- * to free. */
-starling_status sl_lists_renew(sl_lists *lists, const char *own, bool extend, redisReply **reply,
+/* The last two are for an outage, which is no fault of the elements: they lose their counts. */
+typedef enum { SL_RENEW_AT_WORK, SL_RENEW_HELD_UP, SL_LET_GO } sl_renewal;
+
+/* Extends the leases of `own` (lines of list names), unless it lets them go, then returns every
+ * overdue list to the queue. `reply` is [elements returned, names in `own` that have no lease...],
+ * for the caller to free. */
+starling_status sl_lists_renew(sl_lists *lists, const char *own, sl_renewal how, redisReply **reply,
                                starling_error *err);
 
 typedef struct {

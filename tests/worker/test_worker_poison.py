@@ -1,0 +1,99 @@
+"""An alert that crashes, fails or hangs each worker that takes it."""
+
+import numpy as np
+import onnx
+import pytest
+from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE
+from mock_s3 import NO_SUCH_KEY, mock_s3
+from onnx import numpy_helper, parser
+from waiting import wait_for
+
+ATTEMPTS, LEASES = f"{QUEUE}:attempts", f"{QUEUE}:leases"
+
+
+def run_leases_out(boom):
+    for name in boom.valkey.zrange(LEASES, 0, -1):
+        boom.valkey.zadd(LEASES, {name: 0})
+
+
+def attempts(boom):
+    return {int(candid): int(count) for candid, count in boom.valkey.hgetall(ATTEMPTS).items()}
+
+
+def test_an_alert_that_kills_its_workers_alone_becomes_a_dead_letter(boom, alerts):
+    alerts, poison = alerts[:36], alerts[1]
+    boom.load(alerts)
+    boom.config["starling"]["readers"] = 3
+    company = []
+
+    def answer(candid):
+        if candid == poison.candid:
+            wait_for(lambda: len(boom.workers) > len(company))
+            company.append(boom.in_flight() - 1)
+            boom.workers[-1].process.kill()
+        return NO_SUCH_KEY
+
+    with mock_s3(boom, answer):
+        while (worker := boom.start("--until-empty", *PROPERTIES_ONLY)).process.wait(60) != 0:
+            assert len(boom.workers) <= 10
+            run_leases_out(boom)
+    assert company == [35, 35, 31] + [0] * 7
+    assert f"candid {poison.candid} is tried alone" in boom.workers[-2].log
+    assert "too_many_attempts" in worker.log
+    assert [candid for candid, _ in boom.dead_letters()] == [str(poison.candid)]
+    assert boom.forwarded() == sorted(one.candid for one in alerts if one is not poison)
+    assert sorted(boom.valkey.keys()) == [f"{QUEUE}:dead".encode(), FILTER_QUEUE.encode()]
+
+
+def test_kills_in_an_outage_and_copies_of_a_candid_do_not_add_up(boom, alerts):
+    candid = alerts[0].candid
+    boom.store(alerts[:1])
+    boom.valkey.lpush(f"{QUEUE}:in_flight:gone:0", candid, candid)
+    boom.valkey.zadd(LEASES, {f"{QUEUE}:in_flight:gone:0": 0})
+    boom.valkey.hset(ATTEMPTS, candid, 8)
+    boom.config["starling"]["lease_seconds"] = 1
+    with mock_s3(boom, lambda _: (503, b"")):
+        worker = boom.start(*PROPERTIES_ONLY)
+        worker.wait_to_say("tried alone, as 9 workers")
+        wait_for(lambda: not attempts(boom), "the count to be dropped")
+    assert boom.dead_letters() == [] and boom.in_flight() == 1
+
+
+def own_network(path, body):
+    """Runs `body`, in which `n` is 0 for the blank alert of the start-up check, and else over 10."""
+    model = parser.parse_model(f"""
+        <ir_version: 8, opset_import: ["": 15]>
+        own (float[1,63,63,3] image, float[1,25] features) => (float[1] out) {{
+            magnitude = Gather<axis = 1>(features, magpsf)
+            n = Cast<to = 7>(magnitude)
+            {body}
+        }}""")
+    constants = {"magpsf": 4, "many": 10**15, "half": np.float32([0.5])}
+    model.graph.initializer.extend(
+        numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()
+    )
+    onnx.save(model, path)
+    return f"--model=own={path}"
+
+
+FAILS = "out = Gather(half, n)"
+HANGS = """
+    trips = Mul(n, many)
+    out = Loop(trips, "", half) <body = step (int64 i, bool go, float[1] x) => (bool on, float[1] y) {
+        on = Identity(go)
+        y = Identity(x)
+    }>"""
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"), [(FAILS, "model own"), (HANGS, "no batch in 1 s")], ids=["fails", "hangs"]
+)
+def test_a_device_that_fails_or_hangs_ends_the_worker(boom, alerts, unmarked_models, body, cause):
+    boom.load(alerts[:1])
+    boom.config["starling"]["batch_timeout_seconds"] = 1
+    own = own_network(boom.folder / "own.onnx", body)
+    assert cause in boom.run("worker", "--models", unmarked_models, own, "--no-fit", code=1).stderr
+    assert attempts(boom) == ({alerts[0].candid: 1} if body == FAILS else {})
+    run_leases_out(boom)
+    boom.drain(*PROPERTIES_ONLY)
+    assert boom.forwarded() == [alerts[0].candid] and attempts(boom) == {}
