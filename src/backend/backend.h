@@ -4,7 +4,7 @@
 #include "model/models.h"
 #include "record/batch.h"
 
-enum { SL_FEATURE_FLOATS = (int)SL_FEATURE_SETS * (int)SL_FEATURE_COUNT }; /* of one alert */
+enum { SL_FEATURE_FLOATS = SL_FEATURE_SETS * SL_FEATURE_COUNT }; /* of one alert */
 
 /* The share of the engine's work that one backend is given. */
 typedef struct {
