@@ -112,6 +112,35 @@ static starling_status name_port(char name[SL_PORT_NAME_SIZE], const Onnx__Value
     return STARLING_OK;
 }
 
+static size_t weight_count(const Onnx__GraphProto *graph)
+{
+    return graph->n_initializer + graph->n_sparse_initializer;
+}
+
+/* An initializer, or the values of a sparse one, which carry its name. NULL if they are missing. */
+static const Onnx__TensorProto *weight_at(const Onnx__GraphProto *graph, size_t index)
+{
+    return index < graph->n_initializer
+               ? graph->initializer[index]
+               : graph->sparse_initializer[index - graph->n_initializer]->values;
+}
+
+static bool is_external(const Onnx__TensorProto *tensor)
+{
+    return tensor && tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
+}
+
+static bool needs_another_file(const Onnx__GraphProto *graph)
+{
+    bool external = false;
+    for (size_t i = 0; i < weight_count(graph); i++)
+        external |= is_external(weight_at(graph, i));
+    for (size_t i = 0; i < graph->n_node; i++)
+        for (size_t k = 0; k < graph->node[i]->n_attribute; k++)
+            external |= is_external(graph->node[i]->attribute[k]->t);
+    return external;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -126,19 +155,21 @@ static starling_status find_inputs(sl_onnx_file *file, starling_error *err)
     sl_model_ports *ports = &file->ports;
 
     /* Some exporters list the weights among the inputs. */
-    const char **weights =
-        (const char **)sl_arena_take(&file->arena, graph->n_initializer, sizeof *weights);
+    size_t count = weight_count(graph);
+    const char **weights = (const char **)sl_arena_take(&file->arena, count, sizeof *weights);
     if (!weights)
         return sl_out_of_memory(err);
-    for (size_t i = 0; i < graph->n_initializer; i++)
-        weights[i] = graph->initializer[i]->name ? graph->initializer[i]->name : "";
-    qsort((void *)weights, graph->n_initializer, sizeof *weights, compare_names);
+    for (size_t i = 0; i < count; i++) {
+        const Onnx__TensorProto *weight = weight_at(graph, i);
+        weights[i] = weight && weight->name ? weight->name : "";
+    }
+    qsort((void *)weights, count, sizeof *weights, compare_names);
 
     for (size_t i = 0; i < graph->n_input; i++) {
         const Onnx__ValueInfoProto *input = graph->input[i];
         const char *name = input->name ? input->name : "";
-        if (bsearch((const void *)&name, (const void *)weights, graph->n_initializer,
-                    sizeof *weights, compare_names))
+        if (bsearch((const void *)&name, (const void *)weights, count, sizeof *weights,
+                    compare_names))
             continue;
         if (!*ports->image && (has_shape(input, 3, first) || has_shape(input, 3, last))) {
             ports->channels_last = has_shape(input, 3, last);
@@ -209,17 +240,16 @@ starling_status sl_onnx_parse(sl_bytes bytes, sl_onnx_file *file, starling_error
     SL_TRY(unpack(bytes, file, err));
     const Onnx__ModelProto *model = file->model;
     const Onnx__GraphProto *graph = file->graph;
-    if (SL_MAX(graph->n_node, SL_MAX(graph->n_initializer, graph->n_input)) > SL_MAX_GRAPH_NODES)
+    if (SL_MAX(graph->n_node, SL_MAX(weight_count(graph), graph->n_input)) > SL_MAX_GRAPH_NODES)
         return sl_fail(err, STARLING_BAD_INPUT, "more than the limit of %d operators or tensors",
                        SL_MAX_GRAPH_NODES);
-    for (size_t i = 0; i < graph->n_initializer; i++)
-        if (graph->initializer[i]->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
-            return sl_fail(err, STARLING_BAD_INPUT,
-                           "its weights are in another file; export it as one file (in PyTorch, "
-                           "with external_data=False)");
+    if (needs_another_file(graph))
+        return sl_fail(err, STARLING_BAD_INPUT,
+                       "its weights are in another file; export it as one file (in PyTorch, "
+                       "with external_data=False)");
     for (size_t i = 0; i < model->n_opset_import; i++)
         if (sl_onnx_is_standard(model->opset_import[i]->domain))
-            file->opset = model->opset_import[i]->version;
+            file->opset = SL_MAX(file->opset, model->opset_import[i]->version);
     for (size_t i = 0; i < model->n_metadata_props; i++)
         file->untrained |= equal(model->metadata_props[i]->key, SL_UNTRAINED_KEY) &&
                            equal(model->metadata_props[i]->value, SL_UNTRAINED_VALUE);

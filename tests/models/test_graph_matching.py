@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from locations import BUILD
-from onnx import helper, numpy_helper
+from onnx import external_data_helper, helper, numpy_helper
 
 EXPORTS = Path(__file__).parent / "exports"
 ARCHITECTURES = {"acai": "ACAI", "btsbot1": "BTSbot v1", "convnext": "BTSbot v2 (ConvNeXt)"}
@@ -120,6 +120,35 @@ def test_foreign_operators_and_versions(check):
         "opset 99 is outside 11 to 25",
         "node 3 (?[2J): this operator is in none of starling's architectures",
     ]
+
+
+def test_the_highest_of_two_opsets_binds(check):
+    model = load("acai_script_13")
+    model.opset_import.insert(0, helper.make_opsetid("ai.onnx", 99))
+    assert check(model) == [["unmatched", "opset 99 is outside 11 to 25"]]
+
+
+def test_weights_that_are_also_inputs(check):
+    dense, sparse = load("acai_script_13"), load("acai_script_13")
+    for graph in (dense.graph, sparse.graph):
+        for weight in graph.initializer:
+            port = helper.make_tensor_value_info(weight.name, weight.data_type, weight.dims)
+            graph.input.append(port)
+    weight = sparse.graph.initializer.pop()
+    values = numpy_helper.to_array(weight).ravel()
+    listed = [numpy_helper.from_array(v, weight.name) for v in (values, np.arange(values.size))]
+    sparse.graph.sparse_initializer.append(helper.make_sparse_tensor(*listed, weight.dims))
+    found = check(dense, sparse)
+    assert_matched(found[0], "acai")
+    assert found[1][0] == "unmatched", "left to ONNX Runtime, not refused"
+
+
+def test_a_constant_in_another_file_is_refused(check):
+    """ONNX Runtime gets the model as bytes, and would not look beside it for that file."""
+    model = load("convnext_script_conv_13")
+    external_data_helper.set_external_data(first(model, "Constant").attribute[0].t, "weights")
+    [words] = check(model)
+    assert words[0] == "refused" and "in another file" in words[1]
 
 
 def test_other_spellings(check):
