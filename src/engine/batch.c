@@ -4,11 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-
-    SLOT_FLOATS = SL_IMAGE_FLOATS + SL_FEATURE_FLOATS + SL_MAX_MODELS,
-    CACHE_LINE_BYTES = 64
-};
+enum { SLOT_FLOATS = SL_IMAGE_FLOATS + SL_FEATURE_FLOATS + SL_MAX_MODELS, CACHE_LINE_BYTES = 64 };
 
 /* The three float arrays are one allocation, since each pinned one is a call into the driver. */
 static bool add_model_arrays(sl_batch *batch, int gpu)

@@ -27,10 +27,13 @@ const candidates = night.candidates.map((candidate, index) => {
 });
 const scoreOf = (candidate, model) => candidate.alert.classifications?.[model] ?? null;
 
+// No other sort ends so, whatever a model is called.
+const scoreSort = (model) => `${model} score`;
+
 // Each is a key, and whether its small values come first.
 const SORTS = new Map([
   ["rank", [(c) => c.rank, true]],
-  ...MODELS.map((model) => [model, [(c) => scoreOf(c, model), false]]),
+  ...MODELS.map((model) => [scoreSort(model), [(c) => scoreOf(c, model), false]]),
   ["magnitude", [(c) => c.alert.mag, true]],
   ["rate of rise", [(c) => c.rate, true]],
   ["peak magnitude", [(c) => c.fit?.peak_mag_ZTF_r, true]],
@@ -159,7 +162,7 @@ function showMore() {
   byId("more").hidden = rows.childElementCount === listed.length;
 }
 
-const sortOf = (button) => (button.dataset.sort === "score" ? form.score.value : button.dataset.sort);
+const sortOf = (button) => (button.dataset.sort === "score" ? scoreSort(form.score.value) : button.dataset.sort);
 
 function list() {
   const [key, smallFirst] = SORTS.get(form.sort.value);

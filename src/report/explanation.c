@@ -127,8 +127,9 @@ static void write_networks(const account *a, sl_feature_set set)
             sl_buffer_printf(a->out, "%-9s", "none");
         else
             sl_buffer_printf(a->out, "%-9.6f", a->result->scores[i]);
-        sl_buffer_printf(a->out, " %s%s\n", model->path ? sl_file_name(model->path) : "",
-                         model->untrained ? " (" SL_UNTRAINED_WARNING ")" : "");
+        sl_buffer_text(a->out, " ");
+        sl_buffer_terminal_text(a->out, model->path ? sl_file_name(model->path) : "");
+        sl_buffer_text(a->out, model->untrained ? " (" SL_UNTRAINED_WARNING ")\n" : "\n");
     }
 }
 

@@ -95,7 +95,6 @@ starling_status sl_pictures_draw(sl_digest *digest, sl_search *search, starling_
         return STARLING_OK;
     artist self = {.wanted = calloc(digest->candidate_count, sizeof *self.wanted),
                    .count = digest->candidate_count,
-
                    .decoder = sl_stamp_decoder_new()};
     starling_status status = self.wanted && self.decoder ? STARLING_OK : sl_out_of_memory(err);
     if (status == STARLING_OK) {

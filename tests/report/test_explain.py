@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import tarfile
 
 import fastavro
@@ -54,6 +55,14 @@ def test_it_says_what_is_missing_and_prints_no_control_codes(
     assert text.startswith("ZTF?[2J, candid")
     for pattern in ("science +missing", "missing_feature: .*drb", "acai_h +none", "too_few_points"):
         assert re.search(pattern, text)
+
+
+def test_a_model_file_name_stays_text(starling, star, generated_models, tmp_path):
+    schema, packet = star
+    own = shutil.copy(generated_models / "btsbot-v1.0.1.onnx", tmp_path / "own\x1b[2J.onnx")
+    flags = ["--models", generated_models, "--model", f"own={own}", "--device", "cpu"]
+    done = starling("explain", packet["candid"], save(tmp_path / "a.avro", schema, packet), *flags)
+    assert " own?[2J.onnx (" in done.stdout
 
 
 def test_a_wrong_candid_is_named(starling, night):

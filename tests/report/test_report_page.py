@@ -139,7 +139,7 @@ def test_the_table_sorts_and_filters(page, ranked):
         got.links = all("tbody tr:first-child a").map((link) => link.href);
         got.unknown = names();
         set("rock", false); set("star", false); got.all = names();
-        set("sort", "btsbot"); got.btsbot = names();
+        set("sort", "btsbot score"); got.btsbot = names();
         all("[data-sort=magnitude]")[0].click(); got.bright = names();
         all("[data-sort=magnitude]")[0].click(); got.faint = names();
         set("sort", "rank"); all("[name=reverse]")[0].click();
@@ -172,6 +172,21 @@ def test_the_table_sorts_and_filters(page, ranked):
     assert not re.search("undefined|NaN|\u2013", got["fits"])
     assert got["picked"] == wanted[:1]
     assert got["fetched"] == 0
+
+
+def test_a_model_may_have_the_name_of_a_sort(starling, rows, ranked, tmp_path):
+    def own(row):
+        return {"rank": row["ra"] / 512, "magnitude": row["drb"], "__proto__": 0.5}
+
+    more = [row | {"classifications": row["classifications"] | own(row)} for row in rows]
+    starling("report", save(more, tmp_path / "a.jsonl"), "-o", tmp_path / "a.html")
+    first, by_score = ask(
+        tmp_path / "a.html",
+        """set("rock", false); set("star", false); const first = names();
+        set("score", "magnitude"); all("[data-sort=score]")[0].click(); return [first, names()]""",
+    )
+    assert first == [row["object_id"] for row in ranked]
+    assert by_score == [row["object_id"] for row in sorted(ranked, key=lambda row: -row["drb"])]
 
 
 def test_a_narrow_page_does_not_scroll_sideways(page):
