@@ -5,9 +5,11 @@ import csv
 import json
 import os
 import pty
+import random
 import signal
 import sqlite3
 import subprocess
+import tarfile
 
 import pytest
 from locations import PROGRAM
@@ -48,6 +50,18 @@ def test_results_do_not_depend_on_threads_batches_or_pacing(
     options = ("--threads", 3, "--batch-size", 1, "--no-pacer", "--device", "cpu", "-o", "-")
     environment = os.environ | {"STARLING_MODELS": str(generated_models)}
     assert starling("enrich", night, *options, env=environment).stdout == full_run.stdout
+
+
+def test_results_do_not_depend_on_the_order_of_alerts(
+    enrich, full_run, night, generated_models, tmp_path
+):
+    rows = [json.loads(line) for line in full_run.stdout.splitlines()]
+    rows = random.Random(1).sample(rows, 24)
+    with tarfile.open(night) as whole, tarfile.open(tmp_path / "some.tar", "w") as some:
+        for row in rows:
+            member = whole.getmember(f"{row['candid']}.avro")
+            some.addfile(member, whole.extractfile(member))
+    assert enrich(tmp_path / "some.tar", "--models", generated_models) == rows
 
 
 def test_what_is_switched_off_is_null_and_says_so(enrich, night):
