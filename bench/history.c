@@ -64,7 +64,7 @@ static void feed(workload *load, int alerts, bool timed)
     starling_error err;
     sl_gate gate;
     sl_sink *sink;
-    check(sl_history_open(load->path, &gate, &sink, &err), &err);
+    check(sl_history_open(load->path, (sl_listener){0}, &gate, &sink, &err), &err);
     sl_alert alert = {0};
     for (int i = 0; i < alerts; i++) {
         make_alert(load, timed, &alert);

@@ -72,10 +72,14 @@ starling_status sl_engine_flags_open(sl_engine_flags *flags, sl_engine **engine,
 void sl_log(const char *format, ...) SL_PRINTF(1, 2);
 extern const sl_listener sl_log_listener;
 
-/* Logs the cause. Returns SL_EXIT_USAGE for a bad argument, else SL_EXIT_FAILED. */
+/* Logs the cause. Returns SL_EXIT_USAGE for a bad argument, sl_exit_interrupted() for
+ * work that a signal cancelled, and else SL_EXIT_FAILED. */
 int sl_exit_failure(const starling_error *err);
 
 /* From now on the first SIGINT or SIGTERM only makes sl_stop_requested true; a second one kills. */
 void sl_catch_stop_signals(void);
 bool sl_stop_requested(void);
 int sl_exit_interrupted(void); /* 128 plus that signal's number, as shells report it */
+
+/* The same for a job that --resume can finish. Says so, if the run `began` to write. */
+int sl_exit_unfinished(bool began);

@@ -29,7 +29,11 @@ typedef struct {
     sl_gate history_gate;
 } enrich_run;
 
-static bool exclude(void *repeats, int64_t candid) { return sl_repeats_exclude(repeats, candid); }
+static bool exclude(void *repeats, int64_t candid, const char *object_id)
+{
+    (void)object_id;
+    return sl_repeats_exclude(repeats, candid);
+}
 
 static starling_status open_run(enrich_request *request, enrich_run *run, starling_error *err)
 {
@@ -38,18 +42,18 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
     SL_TRY(sl_stream_open_source(&request->stream, request->inputs, threads, &run->source, err));
     if (!(run->repeats = sl_repeats_new()))
         return sl_out_of_memory(err);
-    if (request->resume)
-        SL_TRY(sl_output_candids(request->output, exclude, run->repeats, err));
     SL_TRY(sl_engine_flags_open(&request->engine, &run->engine, err));
     if (request->stream.history)
-        SL_TRY(sl_history_open(request->stream.history, &run->history_gate, &run->history, err));
+        SL_TRY(sl_history_open(request->stream.history, sl_log_listener, &run->history_gate,
+                               &run->history, err));
     if (request->trace)
         SL_TRY(sl_trace_open(request->trace, &run->trace, err));
     sl_output_options output = {.path = request->output,
-                                .append = request->resume,
                                 .engine = sl_engine_about(run->engine),
                                 .inputs = request->inputs.items,
-                                .input_count = request->inputs.count};
+                                .input_count = request->inputs.count,
+                                .resume = {request->resume ? exclude : NULL, run->repeats},
+                                .listener = sl_log_listener};
     SL_TRY(sl_stream_open_sink(&request->stream, output, &run->sink, err));
     /* Only now do the results exist to be compared. */
     if (request->trace && sl_same_file(request->trace, request->output))
@@ -86,22 +90,24 @@ static int enrich(enrich_request *request)
         sl_catch_stop_signals();
         status = sl_run_watched(&options, &stats, &err);
     }
+    bool cut_short = sl_stop_requested() && !request->stream.group;
+    bool nothing_readable = stats.unreadable && !stats.enriched && !stats.skipped;
+    if (status == STARLING_OK && (cut_short || nothing_readable))
+        sl_sink_abandon(run.sink);
     status = close_outputs(&run, status, &err);
     if (status == STARLING_OK)
         sl_print_summary(&stats, sl_engine_about(run.engine),
                          strcmp(request->output, "-") ? request->output : "standard output");
-    bool cut_short = status == STARLING_OK && sl_stop_requested() && !request->stream.group;
     if (run.source)
         run.source->close(run.source);
     sl_repeats_free(run.repeats);
     sl_engine_close(run.engine);
     if (status != STARLING_OK)
         return sl_exit_failure(&err);
-    if (cut_short) {
-        sl_log("stopped before the end of the input; --resume finishes the job");
-        return sl_exit_interrupted();
-    }
-    return stats.unreadable ? SL_EXIT_SOME_UNREADABLE : SL_EXIT_DONE;
+    if (cut_short)
+        return sl_exit_unfinished(stats.enriched > 0);
+    return stats.unreadable || stats.reasons[SL_REASON_BAD_HISTORY] ? SL_EXIT_SOME_UNREADABLE
+                                                                    : SL_EXIT_DONE;
 }
 
 static int run_command(int argc, char **argv)

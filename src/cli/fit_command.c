@@ -5,6 +5,7 @@
 #include "io/history/history_curves.h"
 #include "io/history/store.h"
 #include "io/output.h"
+#include "pipeline/pipeline.h"
 #include "report/plot_folder.h"
 
 #include <search.h>
@@ -16,12 +17,13 @@ extern const sl_command sl_fit_command;
 typedef struct {
     sl_operands inputs;
     const char *output, *plots, *encoding;
+    bool resume;
     sl_engine_flags flags;
 
     void *seen; /* a search tree of the inputs' real paths */
     sl_table_reader reader;
     sl_engine *engine;
-    size_t unreadable, done, fitted, reasons[SL_REASON_COUNT];
+    size_t unreadable, skipped, done, fitted, reasons[SL_REASON_COUNT];
     starling_error plot_fault; /* the first, which ends the plots but not the fits */
 } fit_run;
 
@@ -74,7 +76,6 @@ static starling_status fit_chunk(fit_run *run, sl_sink *sink, sl_result *results
 {
     const sl_curve_set *set = &run->reader.set;
     SL_TRY(sl_curve_set_fit(set, run->done, count, run->engine, results, err));
-    SL_TRY(sink->write(sink, NULL, results, count, err));
     for (size_t i = 0; i < count; i++, run->done++) {
         run->fitted += results[i].fit.present;
         for (int reason = 0; reason < SL_REASON_COUNT; reason++)
@@ -82,29 +83,76 @@ static starling_status fit_chunk(fit_run *run, sl_sink *sink, sl_result *results
         if (run->plots && run->plot_fault.status == STARLING_OK)
             (void)sl_plot_folder_add(run->plots, set->curves[run->done], &results[i],
                                      &run->plot_fault);
+        if (!set->curves[run->done]->written)
+            SL_TRY(sink->write(sink, NULL, &results[i], 1, err));
     }
     return STARLING_OK;
+}
+
+static starling_status fit_chunks(fit_run *run, sl_sink *sink, sl_result *results, size_t chunk,
+                                  starling_error *err)
+{
+    size_t total = run->reader.set.count;
+    for (int64_t flushed_ns = 0; run->done < total && !sl_stop_requested();) {
+        SL_TRY(fit_chunk(run, sink, results, SL_MIN(chunk, total - run->done), err));
+        if (sl_now_ns() - flushed_ns > SL_LONGEST_UNFLUSHED_NS) {
+            SL_TRY(sink->flush(sink, err));
+            flushed_ns = sl_now_ns();
+        }
+    }
+    return STARLING_OK;
+}
+
+static bool mark_written(void *set, int64_t candid, const char *object_id)
+{
+    (void)candid;
+    sl_named_curve *curve = sl_curve_set_find(set, object_id);
+    if (curve)
+        curve->written = true;
+    return true;
+}
+
+/* An object that lacks only its plot is fitted again for that. */
+static void skip_finished_curves(fit_run *run)
+{
+    sl_curve_set *set = &run->reader.set;
+    for (size_t i = 0; i < set->count; i++) {
+        sl_named_curve *curve = set->curves[i];
+        if (curve->written && (!run->plots || sl_plot_folder_has(run->plots, curve->object_id)))
+            run->skipped++;
+        else
+            set->curves[i - run->skipped] = curve;
+    }
+    set->count -= run->skipped;
 }
 
 static starling_status fit_all(fit_run *run, starling_error *err)
 {
     const sl_engine_info *engine = sl_engine_about(run->engine);
+    sl_table_reader *reader = &run->reader;
     sl_output_options output = {.path = run->output,
                                 .fits_only = true,
                                 .engine = engine,
                                 .inputs = run->inputs.items,
-                                .input_count = run->inputs.count};
+                                .input_count = run->inputs.count,
+                                .resume = {run->resume ? mark_written : NULL, &reader->set},
+                                .listener = sl_log_listener};
     sl_sink *sink;
     SL_TRY(sl_output_open(&output, &sink, err));
+    skip_finished_curves(run);
 
-    size_t total = run->reader.set.count;
+    /* Rows without a single point say nothing, and must not take the place of earlier fits. */
+    bool nothing_readable = !reader->points && (reader->bad_rows || run->unreadable);
+    if (nothing_readable)
+        reader->set.count = 0;
     size_t chunk = sl_curve_set_chunk(engine);
-    sl_result *results = malloc((SL_MIN(chunk, total) + 1) * sizeof *results);
-    starling_status status = results ? STARLING_OK : sl_out_of_memory(err);
+    sl_result *results = malloc((SL_MIN(chunk, reader->set.count) + 1) * sizeof *results);
     sl_catch_stop_signals();
-    while (status == STARLING_OK && run->done < total && !sl_stop_requested())
-        status = fit_chunk(run, sink, results, SL_MIN(chunk, total - run->done), err);
+    starling_status status =
+        results ? fit_chunks(run, sink, results, chunk, err) : sl_out_of_memory(err);
     free(results);
+    if (nothing_readable || run->done < reader->set.count)
+        sl_sink_abandon(sink);
     return sl_sink_close(sink, status, err);
 }
 
@@ -112,12 +160,13 @@ static void print_summary(const fit_run *run, int64_t elapsed_ns)
 {
     const sl_table_reader *reader = &run->reader;
     sl_log("fitted %zu of %zu light curves (%zu points) in %.2f s; results in %s", run->fitted,
-           reader->set.count, reader->points, (double)elapsed_ns / SL_SECOND,
+           reader->set.count + run->skipped, reader->points, (double)elapsed_ns / SL_SECOND,
            strcmp(run->output, "-") ? run->output : "standard output");
     const struct {
         const char *what;
         size_t count;
-    } counts[] = {{"rows with only a limit, or no brightness", reader->unmeasured},
+    } counts[] = {{"skipped, as their object was already done", run->skipped},
+                  {"rows with only a limit, or no brightness", reader->unmeasured},
                   {"bad rows", reader->bad_rows},
                   {"unreadable files", run->unreadable}};
     for (int reason = 0; reason < SL_REASON_COUNT; reason++)
@@ -160,6 +209,8 @@ static int run_command(int argc, char **argv)
          "a .sqlite, .csv or .jsonl file, or - for JSON Lines on standard output (default: "
          "starling.sqlite)",
          .letter = 'o'},
+        {"resume", SL_FLAG_SWITCH, &run.resume, NULL,
+         "skip the objects that the output already holds"},
         {"columns", SL_FLAG_REPEATED, &columns, "ROLE=NAME,...",
          "names of unusual columns. Roles: id, time, band, mag, mag_err, flux, flux_err, zp (or a "
          "number), isdiffpos, magsys, limit, is_limit"},
@@ -181,10 +232,8 @@ static int run_command(int argc, char **argv)
     sl_engine_close(run.engine);
     if (status != STARLING_OK)
         return sl_exit_failure(&err);
-    if (cut_short) {
-        sl_log("stopped after %zu light curves", run.done);
-        return sl_exit_interrupted();
-    }
+    if (cut_short)
+        return sl_exit_unfinished(run.done > 0);
     return run.unreadable || run.reader.bad_rows ? SL_EXIT_SOME_UNREADABLE : SL_EXIT_DONE;
 }
 
@@ -197,7 +246,8 @@ const sl_command sl_fit_command = {
         "errors. It holds one object, or many if it has a column such as object_id. Files from\n"
         "ALeRCE, ANTARES, IRSA, SkyPortal and ZTF's forced photometry need no flags.\n"
         "A FILE may also be a history that `starling enrich --history` wrote.\n"
-        "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some rows or files were unreadable.",
+        "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some rows or files were unreadable;\n"
+        "130 or 143 if SIGINT or SIGTERM stopped it.",
     .example = "starling fit curves.csv -o fits.csv --plot plots\n"
                "starling fit sn.txt --columns time=epoch,flux=counts,flux_err=noise,zp=25 -o -",
     .run = run_command,

@@ -30,5 +30,13 @@ const sl_listener sl_log_listener = {.say = say};
 int sl_exit_failure(const starling_error *err)
 {
     sl_log("%s", err->message);
+    if (err->status == STARLING_CANCELLED && sl_stop_requested())
+        return sl_exit_interrupted();
     return err->status == STARLING_BAD_ARGUMENT ? SL_EXIT_USAGE : SL_EXIT_FAILED;
+}
+
+int sl_exit_unfinished(bool began)
+{
+    sl_log("stopped before the end of the input%s", began ? "; --resume finishes the job" : "");
+    return sl_exit_interrupted();
 }

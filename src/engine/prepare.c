@@ -94,6 +94,9 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
     sl_result *result = &batch->results[slot];
     begin_result(alert, result);
     result->untrained = preparer->engine->untrained;
+    if (alert->history_fault)
+        sl_reasons_add(&result->reasons, SL_REASON_BAD_HISTORY, "%s, so only the packet's are used",
+                       alert->history_fault);
     if (!sl_light_curves_build(&preparer->curves, alert, false))
         return sl_out_of_memory(err);
     sl_properties_compute(alert, &preparer->curves, &result->properties);

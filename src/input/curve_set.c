@@ -7,16 +7,17 @@
 /* A curve starts with its id, so the tree can be searched with a bare id. */
 static int compare_ids(const void *a, const void *b) { return strncmp(a, b, SL_NAME_SIZE - 1); }
 
-bool sl_curve_set_has(const sl_curve_set *set, const char *object_id)
+sl_named_curve *sl_curve_set_find(const sl_curve_set *set, const char *object_id)
 {
-    return tfind(object_id, &set->by_name, compare_ids) != NULL;
+    sl_named_curve **found = (sl_named_curve **)tfind(object_id, &set->by_name, compare_ids);
+    return found ? *found : NULL;
 }
 
 sl_named_curve *sl_curve_set_get(sl_curve_set *set, const char *object_id)
 {
-    sl_named_curve **found = (sl_named_curve **)tfind(object_id, &set->by_name, compare_ids);
+    sl_named_curve *found = sl_curve_set_find(set, object_id);
     if (found)
-        return *found;
+        return found;
     if (!sl_reserve((void *)&set->curves, &set->capacity, set->count + 1, sizeof(sl_named_curve *)))
         return NULL;
     sl_named_curve *curve = calloc(1, sizeof *curve);

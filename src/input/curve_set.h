@@ -8,16 +8,17 @@ typedef struct {
     char object_id[SL_NAME_SIZE];
     sl_flux_point *points;
     size_t count, capacity;
+    bool written; /* an earlier run's output holds its fit */
 } sl_named_curve;
 
 /* Owned; all zeros is an empty set. */
 typedef struct {
     sl_named_curve **curves; /* in the order of their first rows */
     size_t count, capacity;
-    void *by_name;
+    void *by_name; /* owns the curves, so some may be dropped from the list */
 } sl_curve_set;
 
-bool sl_curve_set_has(const sl_curve_set *set, const char *object_id);
+sl_named_curve *sl_curve_set_find(const sl_curve_set *set, const char *object_id); /* or NULL */
 
 /* The object's curve, which is added if it is new; NULL if memory runs out. An id is cut to fit. */
 sl_named_curve *sl_curve_set_get(sl_curve_set *set, const char *object_id);

@@ -27,12 +27,12 @@ typedef struct {
 } table_pass;
 
 void sl_table_reader_complain(sl_table_reader *reader, size_t *bad_rows, const char *name,
-                              const char *unit, size_t number, const char *cause)
+                              const char *place, const char *cause)
 {
     const char *colon = name ? ": " : "";
     reader->bad_rows++;
     if (++*bad_rows <= SL_MAX_BAD_ROWS_TOLD)
-        sl_tell(&reader->bad_row, "%s%s%s %zu: %s", name ? name : "", colon, unit, number, cause);
+        sl_tell(&reader->bad_row, "%s%s%s: %s", name ? name : "", colon, place, cause);
     else if (*bad_rows == SL_MAX_BAD_ROWS_TOLD + 1)
         sl_tell(&reader->bad_row, "%s%sfurther bad rows are only counted", name ? name : "", colon);
 }
@@ -45,15 +45,16 @@ static const char *text_of(const table_pass *pass, sl_role role, char scratch[SL
 
 static row_kind bad_cell(table_pass *pass, sl_role role, const char *fault)
 {
-    char scratch[SL_CELL_SCRATCH], cause[400];
+    char scratch[SL_CELL_SCRATCH], place[32], cause[400];
     const char *text = text_of(pass, role, scratch), *column = pass->roles.columns[role]->name;
     if (*text)
         snprintf(cause, sizeof cause, "%.60s is '%.70s', %s", column, text, fault);
     else
         snprintf(cause, sizeof cause, "%.60s is empty", column);
     const size_t *lines = pass->table->lines;
-    sl_table_reader_complain(pass->reader, &pass->bad_rows, pass->name, lines ? "line" : "row",
-                             lines ? lines[pass->row] : pass->row, cause);
+    snprintf(place, sizeof place, lines ? "line %zu" : "row %zu",
+             lines ? lines[pass->row] : pass->row);
+    sl_table_reader_complain(pass->reader, &pass->bad_rows, pass->name, place, cause);
     return ROW_BAD;
 }
 

@@ -37,7 +37,7 @@ starling_status sl_table_reader_add_text(sl_table_reader *reader, sl_bytes text,
 starling_status sl_table_reader_add_file(sl_table_reader *reader, const char *path,
                                          const char *encoding, starling_error *err);
 
-/* Counts a bad row, also in the table's own `*bad_rows`, and tells of it. `unit` is "line" or
- * "row". */
+/* Counts a bad row, also in the table's own `*bad_rows`, and tells of it. `place` is such as
+ * "line 7". */
 void sl_table_reader_complain(sl_table_reader *reader, size_t *bad_rows, const char *name,
-                              const char *unit, size_t number, const char *cause);
+                              const char *place, const char *cause);

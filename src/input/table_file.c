@@ -166,11 +166,14 @@ static starling_status read_rows(table_file *file, size_t width, starling_error 
         if (status == STARLING_OK && (row->filled > width || short_row))
             status = sl_fail(&fault, STARLING_BAD_INPUT, "has %zu cell%s, but the header has %zu",
                              row->count, row->count == 1 ? "" : "s", width);
-        if (status != STARLING_OK)
-            sl_table_reader_complain(file->reader, &file->bad_rows, file->name, "line", row->line,
+        if (status != STARLING_OK) {
+            char place[32];
+            snprintf(place, sizeof place, "line %zu", row->line);
+            sl_table_reader_complain(file->reader, &file->bad_rows, file->name, place,
                                      fault.message);
-        else if (!keep_row(file))
+        } else if (!keep_row(file)) {
             return sl_out_of_memory(err);
+        }
     }
     return STARLING_OK;
 }
@@ -235,13 +238,13 @@ static void name_after(const sl_curve_set *set, const char *path, char id[SL_NAM
     int length = (int)(dot && dot > base ? (size_t)(dot - base) : strlen(base));
     snprintf(id, SL_NAME_SIZE, "%.*s", length, base);
     sl_text_for_terminal(id); /* valid UTF-8, so that what differs here differs in the output */
-    if (sl_curve_set_has(set, id)) {
+    if (sl_curve_set_find(set, id)) {
         length = SL_MIN(length, SL_NAME_SIZE - 22);
         size_t number = set->count;
         do {
             snprintf(id, SL_NAME_SIZE, "%.*s-%zu", length, base, ++number);
             sl_text_for_terminal(id);
-        } while (sl_curve_set_has(set, id));
+        } while (sl_curve_set_find(set, id));
     }
 }
 

@@ -1,9 +1,7 @@
 #include "io/output.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "base/path.h"
 #include "engine/schema.h"
@@ -58,21 +56,4 @@ starling_status sl_output_open(const sl_output_options *options, sl_sink **sink,
     if (format == SL_FORMAT_SQLITE)
         return sl_sqlite_sink_open(options, schema, sink, err);
     return sl_line_sink_open(options, format, schema, sink, err);
-}
-
-starling_status sl_output_candids(const char *path, sl_each_candid each, void *context,
-                                  starling_error *err)
-{
-    sl_format format;
-    struct stat file;
-    SL_TRY(format_of(path, &format, err));
-    if (strcmp(path, "-") == 0)
-        return STARLING_OK;
-    if (stat(path, &file) != 0)
-        return errno == ENOENT ? STARLING_OK : sl_file_fault(err, path);
-    if (!S_ISREG(file.st_mode) || file.st_size == 0)
-        return STARLING_OK;
-    if (format == SL_FORMAT_SQLITE)
-        return sl_sqlite_candids(path, each, context, err);
-    return sl_line_candids(path, format, each, context, err);
 }

@@ -16,9 +16,16 @@ struct sl_sink {
     starling_status (*flush)(sl_sink *self, starling_error *err);
     /* Flushes, finishes the output and frees the sink, also when it fails. */
     starling_status (*close)(sl_sink *self, starling_error *err);
-    /* Optional. Comes before `close` if the run failed: earlier results must then not give way. */
+    /* Optional. Comes before `close` if the run is unfinished: earlier results must then not give
+     * way. */
     void (*abandon)(sl_sink *self);
 };
+
+static inline void sl_sink_abandon(sl_sink *sink)
+{
+    if (sink->abandon)
+        sink->abandon(sink);
+}
 
 /* Closes the sink, if there is one, after work that ended in `status`. Returns the first failure.
  */
@@ -27,8 +34,8 @@ static inline starling_status sl_sink_close(sl_sink *sink, starling_status statu
 {
     if (!sink)
         return status;
-    if (status != STARLING_OK && sink->abandon)
-        sink->abandon(sink);
+    if (status != STARLING_OK)
+        sl_sink_abandon(sink);
     starling_status closed = sink->close(sink, status == STARLING_OK ? err : NULL);
     return status == STARLING_OK ? closed : status;
 }

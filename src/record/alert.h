@@ -96,7 +96,8 @@ typedef struct {
     sl_candidate candidate;
     sl_photometry photometry;         /* all that is known, with the alert's own point; any order */
     sl_buffer stamps[SL_STAMP_COUNT]; /* gzipped FITS; empty if missing */
-    void *receipt;                    /* the source's own, handed back to its `acknowledge` */
+    const char *history_fault; /* NULL, or static text: why only the packet's points are known */
+    void *receipt;             /* the source's own, handed back to its `acknowledge` */
 } sl_alert;
 
 void sl_alert_clear(sl_alert *alert); /* keeps its memory for the next one */

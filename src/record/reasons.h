@@ -13,6 +13,7 @@ typedef enum {
     SL_REASON_TOO_FEW_POINTS,
     SL_REASON_FIT_FAILED,
     SL_REASON_NOT_ASKED,
+    SL_REASON_BAD_HISTORY,
     SL_REASON_COUNT
 } sl_reason;
 

@@ -9,6 +9,7 @@ const REASON_MEANINGS = {
   no_photometry: "no usable point",
   too_few_points: "under 3 points in g or in r: no fit",
   fit_failed: "no peak to fit",
+  bad_history: "the object's history is unusable: only the packet's points count",
   not_asked: "scores or fits were switched off",
 };
 

@@ -7,3 +7,5 @@
  * STARLING_BAD_ARGUMENT if a file that is not a plot of ours has that name. */
 starling_status sl_plot_folder_add(const char *folder, const sl_named_curve *curve,
                                    const sl_result *result, starling_error *err);
+
+bool sl_plot_folder_has(const char *folder, const char *object_id);

@@ -5,13 +5,17 @@
 #include "record/photometry.h"
 
 /* Stored points win over the packet's, as they do when an alert is enriched. */
-static starling_status recall(sl_history_store *store, sl_alert *alert, starling_error *err)
+static starling_status recall(sl_search *search, sl_history_store *store, sl_alert *alert,
+                              starling_error *err)
 {
     sl_photometry packet = alert->photometry, *known = &alert->photometry;
     *known = (sl_photometry){0};
-    starling_status status = sl_history_store_read(store, alert->object_id, known, err);
+    starling_status status =
+        sl_history_store_read(store, alert->object_id, known, &alert->history_fault, err);
     if (status == STARLING_OK)
-        status = sl_history_extend(known, &packet, alert->object_id, err);
+        status = sl_history_extend(known, &packet, err);
+    search->unreadable_count += alert->history_fault != NULL;
+    sl_history_tell_fault(store, alert, &search->unreadable);
     sl_alert_forget_later_points(alert);
     sl_photometry_free(&packet);
     return status;
@@ -34,7 +38,7 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
         search->alerts_seen += outcome == SL_READ_ALERT;
         if (outcome == SL_READ_ALERT && seeker->wants(seeker->context, alert->candid)) {
             if (search->history)
-                SL_TRY(recall(store, alert, err));
+                SL_TRY(recall(search, store, alert, err));
             SL_TRY(seeker->take(seeker->context, alert, &done, err));
         }
     }

@@ -4,9 +4,14 @@
 """
 
 import contextlib
+import fcntl
 import os
+import shutil
+import signal
 import sqlite3
 import subprocess
+import tarfile
+import termios
 import time
 from pathlib import Path
 
@@ -14,6 +19,8 @@ import long_inputs
 import pytest
 from hardships import obey_permissions, room_for
 from locations import PROGRAM
+from packets import write_tar
+from waiting import wait_for
 
 QUICK = "--no-classify --no-fit --device cpu"
 # What each writes within the working folder, and how.
@@ -72,6 +79,9 @@ def test_a_full_disk_and_a_read_only_folder(run, tmp_path, name):
     assert contents(tmp_path) == before
 
     assert f"{name}: File too large" in run(WRITERS[name], code=1, preexec_fn=room_for(64)).stderr
+    if name in ("fits.csv", "fits.jsonl"):
+        assert (tmp_path / name).read_bytes() == before[name]
+        assert "fitted 1 of 1" in run(WRITERS[name] + " --resume").stderr
     assert contents(tmp_path) == before
 
 
@@ -105,6 +115,10 @@ def test_an_output_in_the_wrong_place_changes_nothing(run, inputs, tmp_path, com
     assert contents(tmp_path) == before
 
 
+def unread_bytes(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), "little")
+
+
 def test_a_history_is_read_from_a_read_only_folder(run, tmp_path):
     run(WRITERS["history.db"])
     before = contents(tmp_path)
@@ -113,6 +127,22 @@ def test_a_history_is_read_from_a_read_only_folder(run, tmp_path):
     run(f"explain 1 {{inputs}}/a.avro {QUICK} --history history.db", preexec_fn=obey_permissions)
     tmp_path.chmod(0o755)
     assert "(40 points)" in fitted.stderr and contents(tmp_path) == before
+
+
+def test_a_history_that_changes_where_it_cannot_be_locked_is_not_trusted(run, inputs, tmp_path):
+    run(WRITERS["history.db"])
+    tmp_path.chmod(0o555)
+    command = [PROGRAM, "explain", "1", "-", *QUICK.split(), "--history", tmp_path / "history.db"]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, preexec_fn=obey_permissions, **pipes) as process:
+        process.stdin.write(tarfile.TarInfo("padding").tobuf())
+        process.stdin.flush()
+        wait_for(lambda: unread_bytes(process.stdin) == 0, "the first read")
+        os.utime(tmp_path / "history.db", (1, 1))
+        rest = write_tar(inputs / "a.tar", {"a.avro": (inputs / "a.avro").read_bytes()})
+        said = process.communicate(rest.read_bytes())[1]
+    tmp_path.chmod(0o755)
+    assert process.returncode == 1 and b"was changed while it was read" in said
 
 
 def test_the_trace_does_not_replace_the_results(run):
@@ -136,10 +166,60 @@ def test_a_run_that_fails_elsewhere_keeps_the_earlier_results_and_trace(run, tmp
     command = f"enrich {{inputs}}/a.avro {QUICK} -o {name} --trace trace.csv --history history.db"
     run(command)
     with contextlib.closing(sqlite3.connect(tmp_path / "history.db")) as history, history:
-        history.execute("UPDATE objects SET points = x'00'")
+        history.execute("DELETE FROM objects")
+        history.execute(
+            "CREATE TRIGGER t BEFORE INSERT ON objects BEGIN SELECT raise(FAIL, 'no'); END"
+        )
     before = contents(tmp_path)
-    assert "history.db" in run(command, code=1).stderr
+    assert "history.db: no" in run(command, code=1).stderr
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["fits.csv", "fits.jsonl", "fits.sqlite"])
+def test_a_table_with_no_readable_row_keeps_the_earlier_fits(run, tmp_path, name):
+    run(WRITERS[name])
+    (tmp_path / "bad.txt").write_text("object_id,mjd,band,mag,mag_err\nSN0,60000,g,19,0\n")
+    shutil.copy(tmp_path / name, tmp_path / "before")
+    run(f"fit bad.txt --device cpu -o {name}", code=3)
+    assert "fields are identical" in (said := run(f"compare before {name}").stdout)
+    assert "All " in said and not list(tmp_path.glob("*.partial"))
+
+
+@pytest.mark.parametrize("name", ["fits.csv", "fits.jsonl", "fits.sqlite"])
+def test_resume_finishes_the_fits_and_their_plots(run, tmp_path, name):
+    for count in (2, 3):
+        (tmp_path / f"{count}.txt").write_text(long_inputs.table(20, objects=count))
+    run(f"fit 2.txt --device cpu -o {name} --plot plots")
+    (tmp_path / "plots" / "SN1.svg").unlink()
+    said = run(f"fit 3.txt --device cpu -o {name} --plot plots --resume").stderr
+    assert "fitted 2 of 3" in said and "already done: 1" in said
+    assert len(list((tmp_path / "plots").iterdir())) == 3
+    run(f"fit 3.txt --device cpu -o whole-{name}")
+    if name.endswith("sqlite"):
+        assert "3 objects in both" in run(f"compare {name} whole-{name}").stdout
+    else:
+        assert (tmp_path / name).read_text() == (tmp_path / f"whole-{name}").read_text()
+        said = run(f"enrich {{inputs}}/a.avro {QUICK} -o {name} --resume", code=1).stderr
+        assert "has other columns" in said
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_fit_keeps_the_earlier_fits_until_it_is_resumed(run, tmp_path, stop):
+    run(WRITERS["fits.csv"])
+    fits, draft = tmp_path / "fits.csv", tmp_path / "fits.csv.partial"
+    before = fits.read_text()
+    (tmp_path / "many.txt").write_text(long_inputs.table(8, objects=20_000))
+    (tmp_path / "few.txt").write_text(long_inputs.table(8, objects=2).replace("SN1", "last"))
+    command = [PROGRAM, "fit", "many.txt", "--device", "cpu", "--threads", "1", "-o", fits]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        try:
+            wait_for(lambda: draft.exists() and "\nSN127," in draft.read_text(), "a flushed row")
+        finally:
+            process.send_signal(stop)
+    assert process.returncode in (130, -9) and fits.read_text() == before
+    rows = draft.read_text().count("\n")
+    run("fit few.txt --device cpu -o fits.csv --resume")
+    assert rows < 20_000 and fits.read_text().count("\n") == rows + 1 and not draft.exists()
 
 
 def test_resume_finishes_a_run_whose_history_filled_the_disk(run, tmp_path):

@@ -128,7 +128,7 @@ def test_progress_and_interrupt(mirror, tmp_path):
         while b"50%" not in shown:
             shown += os.read(screen, 1000)
         process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 1
+        assert process.wait(30) == 130
     assert b"interrupted" in os.read(screen, 1000)
     os.close(screen)
     assert contents(tmp_path) == {}

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import shutil
+import signal
 import sqlite3
 import subprocess
 
@@ -67,7 +69,8 @@ def test_running_out_of_room_keeps_earlier_results(write, first_release, extensi
         before = [row for row in before if row["candid"] not in flushed]
         after = {candid: row for candid, row in after.items() if candid not in flushed}
     assert list(after.values()) == before
-    assert not list(first_release.glob("*partial*"))
+    write(path, "--resume")
+    assert len(rows_of(path)) >= 120 and not list(first_release.glob("*.partial"))
 
 
 def test_a_full_disk_is_named(write, tmp_path):
@@ -131,3 +134,43 @@ def test_resume_finishes_a_killed_run(write, night, tmp_path, extension):
     write(path, "--resume")
     write(whole)
     assert rows_of(path) == rows_of(whole)
+
+
+@pytest.mark.parametrize(("extension", "stop"), [("csv", signal.SIGINT), ("jsonl", signal.SIGKILL)])
+def test_a_stopped_run_replaces_nothing_until_it_is_resumed(
+    write, night, first_release, extension, stop
+):
+    path, whole = first_release / f"night.{extension}", first_release / f"whole.{extension}"
+    draft = first_release / f"night.{extension}.partial"
+    before, archive = path.read_bytes(), night.read_bytes()
+    command = [PROGRAM, "enrich", "-", *QUICK, "-o", path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        try:
+            run.stdin.write(archive[: len(archive) // 2])
+            run.stdin.flush()
+            wait_for(lambda: draft.exists() and draft.read_bytes().count(b"\n") > 1, "a row", 60)
+        finally:
+            run.send_signal(stop)
+        said = run.stderr.read().decode()
+    assert path.read_bytes() == before
+    if stop == signal.SIGINT:
+        assert draft.name in said and 0 < len(rows_of(shutil.copy(draft, whole))) < 120
+    assert "already done" in write(path, "--resume").stderr
+    write(whole)
+    assert path.read_bytes() == whole.read_bytes() and not draft.exists()
+
+
+@pytest.mark.parametrize("extension", ["csv", "jsonl"])
+def test_unreadable_input_replaces_nothing(write, first_release, tmp_path, extension):
+    before = {path: path.read_bytes() for path in first_release.iterdir()}
+    (tmp_path / "junk.avro").write_text("junk")
+    said = write(first_release / f"night.{extension}", source=tmp_path / "junk.avro", code=3).stderr
+    assert f"night.{extension} is as it was" in said
+    assert {path: path.read_bytes() for path in first_release.iterdir()} == before
+
+
+def test_a_strangers_file_under_the_drafts_name_is_spared(write, first_release):
+    mine = first_release / "night.csv.partial"
+    mine.write_text("my thesis")
+    said = write(first_release / "night.csv", code=1).stderr
+    assert "partial is not a starling result file" in said and mine.read_text() == "my thesis"

@@ -85,14 +85,26 @@ def test_the_first_releases_names_are_kept(write, first_release, tmp_path):
 
 
 @pytest.mark.parametrize("extension", FORMATS)
-def test_the_first_releases_files_open_whole(starling, first_release, extension):
-    table = query(first_release / "night.sqlite", "SELECT * FROM alerts")
-    files = (first_release / "night.sqlite", first_release / f"night.{extension}")
+@pytest.mark.parametrize(
+    ("name", "rows", "key"), [("night", "alerts", "candid"), ("fits", "fits", "object_id")]
+)
+def test_the_first_releases_files_open_whole(starling, first_release, extension, name, rows, key):
+    files = (first_release / f"{name}.sqlite", first_release / f"{name}.{extension}")
+    table = query(files[0], f"SELECT * FROM {rows}")
     found = json.loads(starling("compare", *files, "--json").stdout)["comparison"]["fields"]
-    for column in table[0].keys() - {"candid", "run"}:
+    for column in table[0].keys() - {key, "run"}:
         values = sum(row[column] is not None for row in table)
-        counts = [found[column][key] for key in ("both", "only_a", "only_b", "differing")]
+        counts = [found[column][count] for count in ("both", "only_a", "only_b", "differing")]
         assert counts == [values, 0, 0, 0], column
+
+
+def test_the_first_releases_paths_types_and_units_are_kept(first_release):
+    def promises(page):
+        rows = (line for line in page.read_text().splitlines() if line.startswith("| `"))
+        return {tuple(row.split("|")[1:5]) for row in rows}
+
+    then = promises(first_release / "fields.md")
+    assert len(then) == 137 and then <= promises(PAGE)
 
 
 def test_the_first_releases_file_can_be_added_to(write, first_release):

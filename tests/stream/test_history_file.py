@@ -12,12 +12,13 @@ import struct
 import subprocess
 
 import fastavro
+import numpy as np
 import pytest
+from hardships import capped
 from locations import PROGRAM, ROOT
 from packets import FIRST_JD, alert, container, point
 
 QUICK = ["--no-classify", "--device", "cpu"]
-HEADER_BYTES = 100  # SQLite's, which counts each change of journal mode
 
 
 @pytest.fixture
@@ -75,9 +76,9 @@ def test_a_stored_point_beats_a_later_copy(feed, history):
 
 def test_reading_a_night_twice_changes_nothing(enrich, night, history):
     first = enrich(night, "--no-classify", "--history", history)
-    before = history.read_bytes()[HEADER_BYTES:]
+    before = history.read_bytes()
     assert enrich(night, "--no-classify", "--history", history) == first
-    assert history.read_bytes()[HEADER_BYTES:] == before
+    assert history.read_bytes() == before
     assert stored(history).keys() == {row["object_id"] for row in first}
 
 
@@ -209,9 +210,56 @@ def test_other_files_are_refused_and_left_alone(starling, feed, history, night, 
     assert "history format version 2, from a newer starling" in refusal(history)
 
 
-@pytest.mark.parametrize("points", [b"short", b"\xff" * 20])
-def test_a_damaged_row_is_named(starling, feed, history, points):
+def test_a_reader_does_not_hold_up_a_run(feed, history):
     feed(alert(1, [point(0, 19)]))
-    query(history, "UPDATE objects SET points = ?", points)
-    done = starling("fit", history, "--device", "cpu", "-o", "-", code=1)
-    assert "history.sqlite: ZTF99aaaaaaa: its stored point" in done.stderr
+    with contextlib.closing(sqlite3.connect(history)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM objects").fetchall()
+        (row,) = feed(alert(2, [point(1, 19)]), timeout=30)
+    assert detections(row) == len(stored(history)["ZTF99aaaaaaa"]) == 2
+
+
+def history_faults(row):
+    return [reason for reason in row["reasons"] if reason.startswith("bad_history: ")]
+
+
+@pytest.mark.parametrize("damage", ["points = x'00'", f"points = x'{'ff' * 20}'", "n_points = 'x'"])
+def test_a_damaged_row_costs_only_its_own_object(starling, feed, history, tmp_path, damage):
+    feed(alert(1, [point(0, 19)], "bad"), alert(2, [point(0, 19)], "good"))
+    query(history, f"UPDATE objects SET {damage} WHERE object_id = 'bad'")
+    before = query(history, "SELECT * FROM objects WHERE object_id = 'bad'")
+    later = [point(1, 19), point(2, 19)]
+    bad, good = feed(alert(3, later, "bad"), alert(4, later, "good"), code=3)
+    assert (detections(bad), detections(good)) == (2, 3)
+    assert "damaged" in history_faults(bad)[0] and not history_faults(good)
+    assert query(history, "SELECT * FROM objects WHERE object_id = 'bad'") == before
+
+    fitted = starling("fit", history, "--device", "cpu", "-o", "-", code=3)
+    assert json.loads(fitted.stdout)["object_id"] == "good"
+    explained = starling("explain", 3, tmp_path / "in.avro", *QUICK, "--history", history, code=3)
+    for done in (fitted, explained):
+        assert "history.sqlite: bad: its stored points are damaged" in done.stderr
+
+
+def test_an_object_over_the_limit_costs_only_its_own_alerts(starling, feed, history, tmp_path):
+    limit = 1_000_000
+    feed(alert(1, [point(0, 19)], "busy"))
+    points = np.zeros(limit, "<f8,<f4,<f4,u1,u1,u1,u1")
+    points[:] = (0, 19, 0.1, 2, 0, 1, 0)
+    points["f0"] = FIRST_JD - np.arange(limit)[::-1] / 1000
+    query(history, "UPDATE objects SET points = ?, n_points = ?", points.tobytes(), limit)
+    caps = {"preexec_fn": capped(mebibytes=512), "code": 3}
+
+    passes, refused, other = feed(
+        *(
+            alert(2 + day, [point(1 + day, 19)], name)
+            for day, name in enumerate(["busy"] * 2 + ["a"])
+        ),
+        **caps,
+    )
+    assert detections(passes) == limit + 1 and not history_faults(passes) + history_faults(other)
+    (again,) = feed(alert(3, [point(2, 19)], "busy"), **caps)
+    assert again == refused and detections(refused) == 1
+    assert f"over the limit of {limit}" in history_faults(refused)[0]
+    said = starling("fit", history, "--device", "cpu", "-o", "-", **caps).stderr
+    assert f"busy: its stored points are over the limit of {limit}" in said

@@ -61,10 +61,11 @@ static void check_holds_rows(const char *path, const sl_schema *schema)
     sl_results_close(results);
 }
 
-static bool count_known_candid(void *seen, int64_t candid)
+static bool count_known_row(void *seen, int64_t candid, const char *object_id)
 {
     for (int row = 0; row < ROWS; row++)
-        *(int *)seen += rows[row].candid == candid ? 1 : 0;
+        *(int *)seen +=
+            *object_id ? !strcmp(rows[row].object_id, object_id) : rows[row].candid == candid;
     return true;
 }
 
@@ -95,10 +96,12 @@ static void round_trip(bool fits_only)
         write_rows(&options, rows + ROWS / 2, ROWS / 2);
         check_holds_rows(options.path, schema);
         int seen = 0;
-        CHECK_OK(sl_output_candids(options.path, count_known_candid, &seen, &err));
-        assert_int_equal(seen, fits_only ? 0 : ROWS);
-
         options.append = false;
+        options.resume = (sl_resumer){count_known_row, &seen};
+        write_rows(&options, rows, 0);
+        assert_int_equal(seen, ROWS);
+
+        options.resume.skip = NULL;
         write_rows(&options, rows, ROWS);
         check_holds_rows(options.path, schema);
         assert_int_equal(unlink(options.path), 0);
@@ -118,6 +121,18 @@ static void test_fits_round_trip(void **state)
     round_trip(true);
 }
 
+/* Users' queries match these. Add to them; change none. */
+static void test_the_names_of_reasons_are_kept(void **state)
+{
+    (void)state;
+    static const char *const promised[] = {
+        "missing_stamp", "bad_stamp",      "blank_stamp", "missing_feature", "score_failed",
+        "no_photometry", "too_few_points", "fit_failed",  "not_asked",       "bad_history"};
+    assert_int_equal(SL_COUNT(promised), SL_REASON_COUNT);
+    for (size_t i = 0; i < SL_COUNT(promised); i++)
+        assert_string_equal(sl_reason_names[i], promised[i]);
+}
+
 static void test_model_names_must_suit_a_column(void **state)
 {
     (void)state;
@@ -132,6 +147,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_alerts_round_trip),
                                        cmocka_unit_test(test_fits_round_trip),
+                                       cmocka_unit_test(test_the_names_of_reasons_are_kept),
                                        cmocka_unit_test(test_model_names_must_suit_a_column)};
     if (!mkdtemp(folder) || chdir(folder) != 0)
         return 1;

@@ -25,6 +25,7 @@ typedef struct {
     sl_sink sink;
     pthread_mutex_t lock; /* the gate runs on the readers' threads, and the sink on its own */
     sl_history_store store;
+    sl_listener listener;
     sl_photometry known;
     size_t waiting_count, waiting_points;
     waiting_object waiting[MAX_WAITING_OBJECTS];
@@ -78,19 +79,24 @@ static starling_status remember(history *self, sl_alert *alert, starling_error *
         SL_TRY(commit(self, err));
     const char *object_id = alert->object_id;
     waiting_object **slot = find_slot(self, object_id);
-    SL_TRY(sl_history_store_read(&self->store, object_id, &self->known, err));
-    if (*slot)
-        SL_TRY(sl_history_extend(&self->known, &(*slot)->news, object_id, err));
+    SL_TRY(
+        sl_history_store_read(&self->store, object_id, &self->known, &alert->history_fault, err));
+    if (*slot && !alert->history_fault)
+        SL_TRY(sl_history_extend(&self->known, &(*slot)->news, err));
+    if (self->known.count > SL_MAX_HISTORY_POINTS) { /* as the row will be, once it is committed */
+        alert->history_fault = SL_HISTORY_TOO_LONG;
+        self->known.count = 0;
+    }
     size_t before = self->known.count;
-    SL_TRY(sl_history_extend(&self->known, &alert->photometry, object_id, err));
-    if (self->known.count == before)
+    SL_TRY(sl_history_extend(&self->known, &alert->photometry, err));
+    if (alert->history_fault || self->known.count == before)
         return STARLING_OK;
     if (!*slot) {
         *slot = &self->waiting[self->waiting_count++];
         memcpy((*slot)->object_id, object_id, SL_NAME_SIZE);
     }
     self->waiting_points += alert->photometry.count;
-    return sl_history_extend(&(*slot)->news, &alert->photometry, object_id, err);
+    return sl_history_extend(&(*slot)->news, &alert->photometry, err);
 }
 
 static starling_status admit(void *context, sl_alert *alert, bool *skip, starling_error *err)
@@ -104,6 +110,7 @@ static starling_status admit(void *context, sl_alert *alert, bool *skip, starlin
         self->known = alert->photometry;
         alert->photometry = known;
         sl_alert_forget_later_points(alert);
+        sl_history_tell_fault(&self->store, alert, &self->listener);
     }
     pthread_mutex_unlock(&self->lock);
     return status;
@@ -143,13 +150,14 @@ static starling_status close_history(sl_sink *sink, starling_error *err)
     return status;
 }
 
-starling_status sl_history_open(const char *path, sl_gate *gate, sl_sink **sink,
-                                starling_error *err)
+starling_status sl_history_open(const char *path, sl_listener listener, sl_gate *gate,
+                                sl_sink **sink, starling_error *err)
 {
     history *self = calloc(1, sizeof *self);
     if (!self)
         return sl_out_of_memory(err);
     self->sink = (sl_sink){.write = write_batch, .close = close_history, .abandon = abandon};
+    self->listener = listener;
     pthread_mutex_init(&self->lock, NULL);
     starling_status status = sl_history_store_open(&self->store, path, err);
     if (status != STARLING_OK) {

@@ -5,6 +5,7 @@
 
 /* `gate` merges an alert's points into its object's history, and gives the alert all that is known
  * up to its own time. `sink` makes the points durable: put it before the other sinks, so that no
- * result is stored ahead of its points. Closing the sink frees both. */
-starling_status sl_history_open(const char *path, sl_gate *gate, sl_sink **sink,
-                                starling_error *err);
+ * result is stored ahead of its points. Closing the sink frees both. An alert whose object's
+ * row is unusable keeps its own points and gets a `history_fault`, which `listener` hears of. */
+starling_status sl_history_open(const char *path, sl_listener listener, sl_gate *gate,
+                                sl_sink **sink, starling_error *err);

@@ -7,13 +7,20 @@
 
 typedef struct {
     sl_table_reader *reader;
+    const char *path;
+    size_t bad_rows;
     sl_light_curves curves;
 } gathering;
 
 static starling_status add_object(void *context, const char *object_id,
-                                  const sl_photometry *photometry, starling_error *err)
+                                  const sl_photometry *photometry, const char *fault,
+                                  starling_error *err)
 {
     gathering *self = context;
+    if (fault) {
+        sl_table_reader_complain(self->reader, &self->bad_rows, self->path, object_id, fault);
+        return STARLING_OK;
+    }
     sl_alert last = {.photometry = *photometry};
     sl_candidate_set(&last.candidate, SL_CANDIDATE_jd, INFINITY);
     sl_named_curve *curve = sl_curve_set_get(&self->reader->set, object_id);
@@ -34,7 +41,7 @@ static starling_status add_object(void *context, const char *object_id,
 starling_status sl_history_add_curves(sl_table_reader *reader, const char *path,
                                       starling_error *err)
 {
-    gathering self = {.reader = reader};
+    gathering self = {.reader = reader, .path = path};
     starling_status status = sl_history_each(path, add_object, &self, err);
     sl_light_curves_free(&self.curves);
     return status;

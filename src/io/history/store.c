@@ -5,6 +5,7 @@
 #include "record/photometry.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,7 +29,8 @@ static starling_status create_table(const sl_database *database, starling_error 
     return sl_database_run(database, sql, err);
 }
 
-/* SQLite does not wait for the lock that this needs, which two new runs can want at once. */
+/* The file keeps its write-ahead log for good, since any reader holds up a change of mode. SQLite
+ * does not wait for the lock that the change needs, which two new runs can want at once. */
 static starling_status use_log(const sl_database *database, starling_error *err)
 {
     int64_t deadline = sl_now_ns() + LOCK_PATIENCE_MS * SL_MS;
@@ -81,8 +83,6 @@ starling_status sl_history_store_open(sl_history_store *store, const char *path,
 
 void sl_history_store_close(sl_history_store *store)
 {
-    if (store->update)
-        sl_database_leave_log(&store->database);
     sqlite3_finalize(store->select);
     sqlite3_finalize(store->insert);
     sqlite3_finalize(store->update);
@@ -93,21 +93,30 @@ void sl_history_store_close(sl_history_store *store)
 
 /* The row's second and third columns are `points` and `n_points`. */
 static starling_status unpack_row(const sl_database *database, sqlite3_stmt *row,
-                                  const char *object_id, sl_photometry *photometry,
+                                  sl_photometry *photometry, const char **fault,
                                   starling_error *err)
 {
     sl_bytes blob = {.data = sqlite3_column_blob(row, 1)};
     blob.size = (size_t)sqlite3_column_bytes(row, 1);
+    bool counted = sqlite3_column_type(row, 2) == SQLITE_INTEGER;
     starling_status status =
         sl_points_unpack(blob, (size_t)sqlite3_column_int64(row, 2), photometry, err);
-    return status == STARLING_OK ? status
-                                 : sl_wrap(err, status, "%s: %s", database->path, object_id);
+    if (status == STARLING_NO_MEMORY)
+        return status;
+    if (status != STARLING_OK || !counted)
+        *fault = "its stored points are damaged";
+    else
+        *fault = photometry->count > SL_MAX_HISTORY_POINTS ? SL_HISTORY_TOO_LONG : NULL;
+    if (*fault)
+        photometry->count = 0;
+    return sl_database_check_unchanged(database, err);
 }
 
 /* All zeros for a new object. */
 typedef struct {
     int64_t id;
     size_t blob_size;
+    const char *fault;
 } stored_row;
 
 static starling_status find_row(sl_history_store *store, const char *object_id, stored_row *row,
@@ -121,7 +130,7 @@ static starling_status find_row(sl_history_store *store, const char *object_id, 
     if (code == SQLITE_ROW) {
         *row = (stored_row){sqlite3_column_int64(store->select, 0),
                             (size_t)sqlite3_column_bytes(store->select, 1)};
-        status = unpack_row(&store->database, store->select, object_id, photometry, err);
+        status = unpack_row(&store->database, store->select, photometry, &row->fault, err);
     } else if (code != SQLITE_DONE) {
         status = sl_database_fault(&store->database, err);
     }
@@ -130,25 +139,30 @@ static starling_status find_row(sl_history_store *store, const char *object_id, 
 }
 
 starling_status sl_history_store_read(sl_history_store *store, const char *object_id,
-                                      sl_photometry *photometry, starling_error *err)
+                                      sl_photometry *photometry, const char **fault,
+                                      starling_error *err)
 {
     stored_row row;
-    return find_row(store, object_id, &row, photometry, err);
+    starling_status status = find_row(store, object_id, &row, photometry, err);
+    *fault = row.fault;
+    return status;
+}
+
+void sl_history_tell_fault(const sl_history_store *store, const sl_alert *alert,
+                           const sl_listener *listener)
+{
+    if (alert->history_fault)
+        sl_tell(listener, "%s: %s: %s, so candid %" PRId64 " has only its packet's",
+                store->database.path, alert->object_id, alert->history_fault, alert->candid);
 }
 
 starling_status sl_history_extend(sl_photometry *known, const sl_photometry *later,
-                                  const char *object_id, starling_error *err)
+                                  starling_error *err)
 {
     for (size_t i = 0; i < later->count; i++)
         if (!sl_photometry_add(known, later->points[i]))
             return sl_out_of_memory(err);
-    if (!sl_photometry_merge(known))
-        return sl_out_of_memory(err);
-    if (known->count > SL_MAX_HISTORY_POINTS)
-        return sl_fail(err, STARLING_BAD_INPUT,
-                       "%s: its history would be longer than the limit of %d points", object_id,
-                       SL_MAX_HISTORY_POINTS);
-    return STARLING_OK;
+    return sl_photometry_merge(known) ? STARLING_OK : sl_out_of_memory(err);
 }
 
 starling_status sl_history_store_merge(sl_history_store *store, const char *object_id,
@@ -157,8 +171,8 @@ starling_status sl_history_store_merge(sl_history_store *store, const char *obje
     stored_row row;
     SL_TRY(find_row(store, object_id, &row, &store->merged, err));
     size_t stored = store->merged.count;
-    SL_TRY(sl_history_extend(&store->merged, photometry, object_id, err));
-    if (store->merged.count == stored)
+    SL_TRY(sl_history_extend(&store->merged, photometry, err));
+    if (row.fault || store->merged.count == stored)
         return STARLING_OK;
     if (!sl_points_pack(&store->merged, row.blob_size, &store->blob))
         return sl_out_of_memory(err);
@@ -202,8 +216,9 @@ static starling_status visit_rows(const sl_database *database, sqlite3_stmt *row
         const char *object_id = (const char *)sqlite3_column_text(rows, 0);
         if (!object_id)
             return sl_fail(err, STARLING_BAD_INPUT, "%s: an object has no id", database->path);
-        SL_TRY(unpack_row(database, rows, object_id, photometry, err));
-        SL_TRY(visit(context, object_id, photometry, err));
+        const char *fault;
+        SL_TRY(unpack_row(database, rows, photometry, &fault, err));
+        SL_TRY(visit(context, object_id, photometry, fault, err));
     }
     return code == SQLITE_DONE ? STARLING_OK : sl_database_fault(database, err);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LOCK_PATIENCE_MS = 5000 };
 
@@ -39,11 +40,6 @@ starling_status sl_database_run(const sl_database *database, const char *sql, st
     return STARLING_OK;
 }
 
-void sl_database_leave_log(const sl_database *database)
-{
-    sl_database_run(database, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE", NULL);
-}
-
 starling_status sl_database_prepare(const sl_database *database, const char *sql,
                                     sqlite3_stmt **statement, starling_error *err)
 {
@@ -60,6 +56,22 @@ starling_status sl_database_integer(const sl_database *database, const char *sql
     starling_status status =
         sqlite3_step(query) == SQLITE_ROW ? STARLING_OK : sl_database_fault(database, err);
     *value = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    return status;
+}
+
+starling_status sl_database_each_row(const sl_database *database, const char *sql,
+                                     bool (*take)(void *context, sqlite3_stmt *row), void *context,
+                                     starling_error *err)
+{
+    sqlite3_stmt *query;
+    SL_TRY(sl_database_prepare(database, sql, &query, err));
+    int code = sqlite3_step(query);
+    while (code == SQLITE_ROW && take(context, query))
+        code = sqlite3_step(query);
+    starling_status status = STARLING_OK;
+    if (code != SQLITE_DONE)
+        status = code == SQLITE_ROW ? sl_out_of_memory(err) : sl_database_fault(database, err);
     sqlite3_finalize(query);
     return status;
 }
@@ -104,20 +116,61 @@ starling_status sl_database_open(sl_database *database, const char *path, bool w
     return sl_database_open_as(database, &results, path, writable, err);
 }
 
-starling_status sl_database_open_as(sl_database *database, const sl_database_kind *kind,
-                                    const char *path, bool writable, starling_error *err)
+static starling_status connect_to(sl_database *database, int flags, const char *parameters,
+                                  starling_error *err)
 {
-    *database = (sl_database){.kind = kind, .path = path};
-    /* To SQLite, "file:x" and ":memory:" are not the files of those names. */
-    char *plain = sqlite3_mprintf("%s%s", path[0] == '/' ? "" : "./", path);
-    if (!plain)
+    /* With its "./", a name such as ":memory:" is a file's like any other. */
+    sqlite3_str *uri = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(uri, database->path[0] == '/' ? "file://" : "file:./");
+    for (const char *at = database->path; *at; at++)
+        sqlite3_str_appendf(uri, strchr("%?#", *at) ? "%%%02X" : "%c", *at);
+    sqlite3_str_appendall(uri, parameters);
+    char *text = sqlite3_str_finish(uri);
+    if (!text)
         return sl_out_of_memory(err);
-    /* A reader that may write can also tidy away the log of a run that was killed. */
-    int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0);
-    int code = sqlite3_open_v2(plain, &database->db, flags, NULL);
-    sqlite3_free(plain);
+    int code =
+        sqlite3_open_v2(text, &database->db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_free(text);
     if (code != SQLITE_OK)
         return sl_database_fault(database, err);
     sqlite3_busy_timeout(database->db, LOCK_PATIENCE_MS);
     return check_identity(database, err);
+}
+
+/* A file in WAL mode needs its log beside it, even to be read. With none there, it is complete. */
+static bool lacks_only_a_log(const sl_database *database)
+{
+    int code = sqlite3_errcode(database->db);
+    const char *name = sqlite3_db_filename(database->db, "main");
+    return (code == SQLITE_CANTOPEN || code == SQLITE_READONLY) && name &&
+           access(sqlite3_filename_wal(name), F_OK) != 0 &&
+           access(sqlite3_filename_journal(name), F_OK) != 0;
+}
+
+starling_status sl_database_open_as(sl_database *database, const sl_database_kind *kind,
+                                    const char *path, bool writable, starling_error *err)
+{
+    *database = (sl_database){.kind = kind, .path = path};
+    /* A reader that may write can also tidy away the log of a run that was killed. */
+    starling_status status =
+        connect_to(database, SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0), "", err);
+    struct stat file;
+    if (status != STARLING_IO_ERROR || writable || stat(path, &file) != 0 ||
+        !lacks_only_a_log(database))
+        return status;
+    sqlite3_close(database->db);
+    *database =
+        (sl_database){.kind = kind, .path = path, .unlocked = true, .modified = file.st_mtim};
+    return connect_to(database, SQLITE_OPEN_READONLY, "?immutable=1", err);
+}
+
+starling_status sl_database_check_unchanged(const sl_database *database, starling_error *err)
+{
+    struct stat file;
+    if (database->unlocked && stat(database->path, &file) == 0 &&
+        (file.st_mtim.tv_sec != database->modified.tv_sec ||
+         file.st_mtim.tv_nsec != database->modified.tv_nsec))
+        return sl_fail(err, STARLING_IO_ERROR, "%s was changed while it was read: try again",
+                       database->path);
+    return STARLING_OK;
 }

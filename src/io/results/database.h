@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <time.h>
 
 #include "base/error.h"
 
@@ -21,7 +22,9 @@ typedef struct {
 typedef struct {
     sqlite3 *db;
     const sl_database_kind *kind;
-    const char *path; /* borrowed */
+    const char *path;         /* borrowed */
+    bool unlocked;            /* read without locks, as its folder cannot be written */
+    struct timespec modified; /* if so, the file's time when it was opened */
 } sl_database;
 
 /* Refuses, without changing it, a file that is not starling's or is of a newer format. An empty
@@ -32,6 +35,9 @@ starling_status sl_database_open(sl_database *database, const char *path, bool w
 /* The same for a file that holds something other than results. */
 starling_status sl_database_open_as(sl_database *database, const sl_database_kind *kind,
                                     const char *path, bool writable, starling_error *err);
+
+/* Fails if what has been read may be torn, since an unlocked file has changed. */
+starling_status sl_database_check_unchanged(const sl_database *database, starling_error *err);
 
 /* Describes the connection's last fault. */
 starling_status sl_database_fault(const sl_database *database, starling_error *err);
@@ -44,9 +50,10 @@ starling_status sl_database_prepare(const sl_database *database, const char *sql
 starling_status sl_database_integer(const sl_database *database, const char *sql, int64_t *value,
                                     starling_error *err);
 
+/* Calls `take` on each row of a query; it returns false if memory runs out. */
+starling_status sl_database_each_row(const sl_database *database, const char *sql,
+                                     bool (*take)(void *context, sqlite3_stmt *row), void *context,
+                                     starling_error *err);
+
 starling_status sl_database_has_table(const sl_database *database, const char *table, bool *found,
                                       starling_error *err);
-
-/* For a writer that is done: without its write-ahead log the file opens from a read-only folder.
- * Does nothing while another program has the file open. */
-void sl_database_leave_log(const sl_database *database);

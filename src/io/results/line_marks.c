@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "io/results.h"
 #include "io/results/formats.h"
 
 static const char json_candid[] = "{\"candid\":";
@@ -14,49 +15,65 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-bool sl_starts_results(sl_format format, const char *start)
+bool sl_starts_results(sl_format format, bool fits_only, const char *start)
 {
     if (format == SL_FORMAT_CSV)
-        return starts_with(start, "candid,object_id,jd,ra,dec,band,mag,mag_err,programid,drb,"
-                                  "acai_h,") ||
-               starts_with(start, "object_id,fit_reduced_chi2,fit_a_r,fit_a_r_err,");
-    if (starts_with(start, json_candid))
-        return strstr(start, "\"classifications\":{\"acai_h\":") && strstr(start, "\"mag_err\":");
-    return starts_with(start, "{\"object_id\":") &&
-           strstr(start, "\"villar_fit\":{\"reduced_chi2\":") && strstr(start, "\"reasons\":[");
+        return starts_with(
+            start, fits_only ? "object_id,fit_reduced_chi2,fit_a_r,fit_a_r_err,"
+                             : "candid,object_id,jd,ra,dec,band,mag,mag_err,programid,drb,acai_h,");
+    if (fits_only)
+        return starts_with(start, "{\"object_id\":") &&
+               strstr(start, "\"villar_fit\":{\"reduced_chi2\":") && strstr(start, "\"reasons\":[");
+    return starts_with(start, json_candid) && strstr(start, "\"classifications\":{\"acai_h\":") &&
+           strstr(start, "\"mag_err\":");
 }
 
+/* A night's rows would take a minute to parse, so only their first bytes are looked at. */
 static starling_status list_candids(FILE *file, const char *path, sl_format format,
-                                    sl_each_candid each, void *context, starling_error *err)
+                                    sl_resumer resume, starling_error *err)
 {
     char line[64 << 10];
     const char *prefix = format == SL_FORMAT_CSV ? "" : json_candid;
     bool quoted = false; /* within a CSV cell that spans lines */
-    for (size_t number = 1; fgets(line, sizeof line, file); number++) {
-        if (number == 1 && !sl_starts_results(format, line))
-            return sl_fail(err, STARLING_BAD_INPUT, "%s is not a starling result file", path);
-        /* A row without its newline is unfinished, and an appending run drops it. */
-        if (!quoted && starts_with(line, prefix) && strchr(line, '\n')) {
+    while (fgets(line, sizeof line, file)) {
+        if (!quoted && starts_with(line, prefix)) {
             char *end;
             int64_t candid = strtoimax(line + strlen(prefix), &end, 10);
-            if (*end == ',' && !each(context, candid))
+            if (*end == ',' && !resume.skip(resume.context, candid, ""))
                 return sl_out_of_memory(err);
         }
         for (const char *at = line; format == SL_FORMAT_CSV && (at = strchr(at, '"')); at++)
             quoted = !quoted;
     }
-    if (ferror(file))
-        return sl_file_fault(err, path);
-    return STARLING_OK;
+    return ferror(file) ? sl_file_fault(err, path) : STARLING_OK;
 }
 
-starling_status sl_line_candids(const char *path, sl_format format, sl_each_candid each,
-                                void *context, starling_error *err)
+static starling_status list_objects(sl_results *fits, sl_resumer resume, starling_error *err)
 {
+    sl_result row;
+    for (bool found;;) {
+        SL_TRY(sl_results_next(fits, &row, &found, err));
+        if (!found)
+            return STARLING_OK;
+        if (!resume.skip(resume.context, 0, row.object_id))
+            return sl_out_of_memory(err);
+    }
+}
+
+starling_status sl_line_keys(const char *path, sl_format format, bool fits_only, sl_resumer resume,
+                             starling_error *err)
+{
+    if (fits_only) {
+        sl_results *fits;
+        SL_TRY(sl_results_open(path, &fits, err));
+        starling_status status = list_objects(fits, resume, err);
+        sl_results_close(fits);
+        return status;
+    }
     FILE *file = fopen(path, "re");
     if (!file)
         return sl_file_fault(err, path);
-    starling_status status = list_candids(file, path, format, each, context, err);
+    starling_status status = list_candids(file, path, format, resume, err);
     fclose(file);
     return status;
 }

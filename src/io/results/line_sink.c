@@ -25,6 +25,8 @@ typedef struct {
     int replaced;     /* the earlier results, held for their lock; or -1 */
     char *target;     /* their real path */
     sl_buffer draft;  /* the path of `file`, until it replaces them */
+    bool has_rows, abandoned;
+    sl_listener listener;
     sl_buffer pending;
     starling_error fault; /* once set, nothing more is written */
 } line_sink;
@@ -58,6 +60,7 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
 {
     line_sink *self = (line_sink *)sink;
     (void)alerts;
+    self->has_rows |= count > 0;
     for (size_t row = 0; row < count && self->fault.status == STARLING_OK; row++) {
         if (self->format == SL_FORMAT_CSV)
             sl_csv_row(&self->pending, self->schema, &results[row]);
@@ -79,11 +82,26 @@ static starling_status flush(sl_sink *sink, starling_error *err)
     return sl_pass_on(err, &self->fault);
 }
 
-static void abandon(sl_sink *sink)
+static void abandon(sl_sink *sink) { ((line_sink *)sink)->abandoned = true; }
+
+static void end_draft(line_sink *self)
 {
-    line_sink *self = (line_sink *)sink;
-    if (self->replaced >= 0 && self->fault.status == STARLING_OK)
-        sl_error_set(&self->fault, STARLING_CANCELLED, "%s was not replaced", self->name);
+    const char *draft = sl_buffer_string(&self->draft);
+    if (!self->abandoned && self->fault.status == STARLING_OK) {
+        if (rename(draft, self->target) == 0)
+            return;
+        system_fault(self);
+    }
+    /* Even an empty draft tells a resumed run that it is to replace the file, not add to it. */
+    if (self->has_rows || self->fault.status != STARLING_OK) {
+        sl_tell(&self->listener,
+                "%s is as it was, and the new rows are in %s. With --resume they are completed and "
+                "replace it; delete them to keep it",
+                self->name, draft);
+    } else {
+        unlink(draft);
+        sl_tell(&self->listener, "%s is as it was", self->name);
+    }
 }
 
 static starling_status close_sink(sl_sink *sink, starling_error *err)
@@ -91,11 +109,7 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
     line_sink *self = (line_sink *)sink;
     flush(sink, NULL);
     if (self->replaced >= 0) {
-        const char *draft = sl_buffer_string(&self->draft);
-        if (self->fault.status == STARLING_OK && rename(draft, self->target) != 0)
-            system_fault(self);
-        if (self->fault.status != STARLING_OK)
-            unlink(draft);
+        end_draft(self);
         close(self->replaced);
     }
     if (self->file >= 0)
@@ -109,22 +123,52 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
     return status;
 }
 
-/* Moves the writing to a new file beside the earlier results. */
-static starling_status start_draft(line_sink *self, mode_t mode)
+/* Learns the size of a regular file, and how it starts. It must be empty or hold results. */
+static starling_status inspect(line_sink *self, int file, const char *name, char start[START_BYTES])
+{
+    struct stat about;
+    ssize_t got = fstat(file, &about) == 0 ? pread(file, start, START_BYTES - 1, 0) : -1;
+    if (got < 0)
+        return sl_file_fault(&self->fault, name);
+    start[got] = '\0';
+    self->size = about.st_size;
+    if (got > 0 && !sl_starts_results(self->format, false, start) &&
+        !sl_starts_results(self->format, true, start))
+        return sl_fail(&self->fault, STARLING_BAD_INPUT,
+                       "%s is not a starling result file, so it will not be overwritten", name);
+    return STARLING_OK;
+}
+
+static starling_status name_draft(line_sink *self)
 {
     self->target = realpath(self->name, NULL);
     if (!self->target)
         return system_fault(self);
-    sl_buffer_printf(&self->draft, "%s.partial-XXXXXX", self->target);
-    if (self->draft.failed)
-        return sl_out_of_memory(&self->fault);
-    int draft = mkostemp((char *)self->draft.data, O_CLOEXEC);
-    if (draft < 0)
+    sl_buffer_printf(&self->draft, "%s.partial", self->target);
+    return self->draft.failed ? sl_out_of_memory(&self->fault) : STARLING_OK;
+}
+
+/* Moves the writing to the file beside the earlier results, whose lock covers both. */
+static starling_status move_to_draft(line_sink *self, bool keep_rows, char start[START_BYTES])
+{
+    const char *name = sl_buffer_string(&self->draft);
+    struct stat earlier;
+    if (fstat(self->file, &earlier) != 0)
         return system_fault(self);
+    int draft = open(name, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (draft < 0)
+        return sl_fail(&self->fault, STARLING_IO_ERROR, "%s: cannot write %s: %s", self->name, name,
+                       strerror(errno));
+    if (inspect(self, draft, name, start) != STARLING_OK) {
+        close(draft);
+        return self->fault.status;
+    }
+    fchmod(draft, earlier.st_mode & 0777); /* not every file system has modes */
     self->replaced = self->file;
     self->file = draft;
-    self->size = 0;
-    return fchmod(draft, mode & 0777) == 0 ? STARLING_OK : system_fault(self);
+    self->has_rows = keep_rows;
+    self->size = keep_rows ? self->size : 0;
+    return ftruncate(draft, self->size) == 0 ? STARLING_OK : system_fault(self);
 }
 
 /* A run that was killed may have left part of a row. */
@@ -143,24 +187,31 @@ static starling_status drop_unfinished_row(line_sink *self, char tail[START_BYTE
 }
 
 /* `pending` holds the header, if the format has one. */
-static starling_status meet_earlier_results(line_sink *self, bool append, mode_t mode)
+static starling_status keep_earlier_rows(line_sink *self, sl_resumer resume,
+                                         char start[START_BYTES])
+{
+    const char *path = self->replaced >= 0 ? sl_buffer_string(&self->draft) : self->name;
+    bool fits_only = self->schema->fits_only;
+    if (!sl_starts_results(self->format, fits_only, start) ||
+        strncmp(start, sl_buffer_string(&self->pending), self->pending.size) != 0)
+        return sl_fail(&self->fault, STARLING_BAD_INPUT,
+                       "%s has other columns than this run, so it cannot be added to", path);
+    sl_buffer_clear(&self->pending);
+    SL_TRY(drop_unfinished_row(self, start));
+    return resume.skip ? sl_line_keys(path, self->format, fits_only, resume, &self->fault)
+                       : STARLING_OK;
+}
+
+static starling_status meet_earlier_results(line_sink *self, const sl_output_options *options)
 {
     char start[START_BYTES];
-    ssize_t got = pread(self->file, start, sizeof start - 1, 0);
-    if (got < 0)
-        return system_fault(self);
-    start[got] = '\0';
-    if (!sl_starts_results(self->format, start))
-        return sl_fail(&self->fault, STARLING_BAD_INPUT,
-                       "%s is not a starling result file, so it will not be overwritten",
-                       self->name);
-    if (!append)
-        return start_draft(self, mode);
-    if (strncmp(start, sl_buffer_string(&self->pending), self->pending.size) != 0)
-        return sl_fail(&self->fault, STARLING_BAD_INPUT,
-                       "%s has other columns than this run, so it cannot be added to", self->name);
-    sl_buffer_clear(&self->pending);
-    return drop_unfinished_row(self, start);
+    SL_TRY(inspect(self, self->file, self->name, start));
+    SL_TRY(name_draft(self));
+    bool resumes = options->resume.skip != NULL;
+    bool begun = access(sl_buffer_string(&self->draft), F_OK) == 0;
+    if (!options->append && (begun || (self->size && !resumes)))
+        SL_TRY(move_to_draft(self, resumes, start));
+    return self->size ? keep_earlier_rows(self, options->resume, start) : STARLING_OK;
 }
 
 static starling_status open_file(line_sink *self, const sl_output_options *options)
@@ -173,8 +224,8 @@ static starling_status open_file(line_sink *self, const sl_output_options *optio
     }
     /* Were a pipe opened for reading too, its reader's end would go unnoticed. */
     self->regular = stat(options->path, &about) != 0 || S_ISREG(about.st_mode);
-    int access = self->regular ? O_RDWR | O_CREAT | O_APPEND : O_WRONLY;
-    self->file = open(options->path, access | O_CLOEXEC, 0666);
+    int mode = self->regular ? O_RDWR | O_CREAT | O_APPEND : O_WRONLY;
+    self->file = open(options->path, mode | O_CLOEXEC, 0666);
     if (self->file < 0)
         return system_fault(self);
     if (!self->regular)
@@ -182,10 +233,7 @@ static starling_status open_file(line_sink *self, const sl_output_options *optio
     if (flock(self->file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return sl_fail(&self->fault, STARLING_IO_ERROR, "%s is locked by another program",
                        self->name);
-    if (fstat(self->file, &about) != 0)
-        return system_fault(self);
-    self->size = about.st_size;
-    return self->size ? meet_earlier_results(self, options->append, about.st_mode) : STARLING_OK;
+    return meet_earlier_results(self, options);
 }
 
 starling_status sl_line_sink_open(const sl_output_options *options, sl_format format,
@@ -200,6 +248,7 @@ starling_status sl_line_sink_open(const sl_output_options *options, sl_format fo
                         .format = format,
                         .schema = schema,
                         .name = options->path,
+                        .listener = options->listener,
                         .file = -1,
                         .replaced = -1};
     if (format == SL_FORMAT_CSV) {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "io/results/database.h"
-#include "io/results/formats.h"
 #include "io/results/reader.h"
 
 typedef struct {
@@ -36,23 +35,6 @@ static void release(sl_results *results)
     free_texts(&self->scores);
     free_texts(&self->inputs);
     free_texts(&self->device);
-}
-
-/* Calls `take` on each row of a query; it returns false if memory runs out. */
-static starling_status for_each_row(const sl_database *database, const char *sql,
-                                    bool (*take)(void *context, sqlite3_stmt *row), void *context,
-                                    starling_error *err)
-{
-    sqlite3_stmt *query;
-    SL_TRY(sl_database_prepare(database, sql, &query, err));
-    int code = sqlite3_step(query);
-    while (code == SQLITE_ROW && take(context, query))
-        code = sqlite3_step(query);
-    starling_status status = STARLING_OK;
-    if (code != SQLITE_DONE)
-        status = code == SQLITE_ROW ? sl_out_of_memory(err) : sl_database_fault(database, err);
-    sqlite3_finalize(query);
-    return status;
 }
 
 static bool take_text(void *context, sqlite3_stmt *row)
@@ -90,7 +72,8 @@ static starling_status next(sl_results *results, sl_result *result, bool *found,
     sqlite_reader *self = (sqlite_reader *)results;
     int code = sqlite3_step(self->rows);
     if (code != SQLITE_ROW)
-        return code == SQLITE_DONE ? STARLING_OK : sl_database_fault(&self->database, err);
+        return code == SQLITE_DONE ? sl_database_check_unchanged(&self->database, err)
+                                   : sl_database_fault(&self->database, err);
     self->row++;
     for (int i = 0, count = sqlite3_column_count(self->rows); i < count; i++)
         if (self->fields[i] &&
@@ -104,13 +87,14 @@ static starling_status read_provenance(sqlite_reader *self, starling_error *err)
 {
     const sl_database *database = &self->database;
     /* A score's column is spelt as its first run spelt it. */
-    SL_TRY(for_each_row(database,
-                        "SELECT name, min(rowid) FROM models GROUP BY lower(name) ORDER BY 2",
-                        take_text, &self->scores, err));
-    SL_TRY(for_each_row(database, "SELECT path FROM inputs GROUP BY path ORDER BY min(rowid)",
-                        take_text, &self->inputs, err));
-    SL_TRY(for_each_row(database, "SELECT device FROM runs ORDER BY run DESC LIMIT 1", take_text,
-                        &self->device, err));
+    SL_TRY(sl_database_each_row(
+        database, "SELECT name, min(rowid) FROM models GROUP BY lower(name) ORDER BY 2", take_text,
+        &self->scores, err));
+    SL_TRY(sl_database_each_row(database,
+                                "SELECT path FROM inputs GROUP BY path ORDER BY min(rowid)",
+                                take_text, &self->inputs, err));
+    SL_TRY(sl_database_each_row(database, "SELECT device FROM runs ORDER BY run DESC LIMIT 1",
+                                take_text, &self->device, err));
     self->results.info.inputs = (const char *const *)self->inputs.items;
     self->results.info.input_count = self->inputs.count;
     self->results.info.device = self->device.count ? self->device.items[0] : "";
@@ -146,30 +130,4 @@ starling_status sl_sqlite_results_open(const char *path, sl_results **results, s
         self->fields[i] = sl_schema_column(self->results.schema, name);
     }
     return STARLING_OK;
-}
-
-typedef struct {
-    sl_each_candid each;
-    void *context;
-} candid_taker;
-
-static bool take_candid(void *context, sqlite3_stmt *row)
-{
-    const candid_taker *taker = context;
-    return taker->each(taker->context, sqlite3_column_int64(row, 0));
-}
-
-starling_status sl_sqlite_candids(const char *path, sl_each_candid each, void *context,
-                                  starling_error *err)
-{
-    sl_database database;
-    starling_status status = sl_database_open(&database, path, false, err);
-    bool found = false;
-    if (status == STARLING_OK)
-        status = sl_database_has_table(&database, "alerts", &found, err);
-    if (found)
-        status = for_each_row(&database, "SELECT candid FROM alerts", take_candid,
-                              &(candid_taker){each, context}, err);
-    sqlite3_close(database.db);
-    return status;
 }

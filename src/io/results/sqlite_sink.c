@@ -157,6 +157,20 @@ static starling_status check_folder(const char *path, starling_error *err)
     return STARLING_OK;
 }
 
+static bool take_key(void *context, sqlite3_stmt *row)
+{
+    const sl_resumer *resume = context;
+    const char *object_id = (const char *)sqlite3_column_text(row, 1);
+    return resume->skip(resume->context, sqlite3_column_int64(row, 0), object_id ? object_id : "");
+}
+
+static starling_status list_keys(const sqlite_sink *self, sl_resumer resume, starling_error *err)
+{
+    const char *sql = self->schema->fits_only ? "SELECT 0, object_id FROM fits"
+                                              : "SELECT candid, NULL FROM alerts";
+    return sl_database_each_row(&self->database, sql, take_key, &resume, err);
+}
+
 /* One transaction makes the tables, so a file is always either empty or recognisably starling's.
  * The write-ahead log then lets other programs read during the run. */
 static starling_status start(sqlite_sink *self, const sl_output_options *options,
@@ -176,6 +190,8 @@ static starling_status start(sqlite_sink *self, const sl_output_options *options
     SL_TRY(add_missing_columns(self, err));
     SL_TRY(record_run(self, options, err));
     SL_TRY(sl_database_run(&self->database, "COMMIT; PRAGMA journal_mode = WAL", err));
+    if (options->resume.skip)
+        SL_TRY(list_keys(self, options->resume, err));
     return prepare_insert(self, err);
 }
 
@@ -241,7 +257,10 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
                  sqlite3_mprintf("UPDATE runs SET closed_at = " NOW " WHERE run = %lld",
                                  (long long)self->run),
                  &self->fault) == STARLING_OK) {
-        sl_database_leave_log(&self->database);
+        /* Without its log any program opens the file in a read-only folder. This fails, and no
+         * harm is done, while another has it open. */
+        sl_database_run(&self->database, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE",
+                        NULL);
     }
     starling_status status = sl_pass_on(err, &self->fault);
     sqlite3_close(self->database.db);
