@@ -14,7 +14,7 @@ typedef struct {
 /* With no decoder, stamps are left packed. */
 static bool read_all(int count, char **paths, sl_stamp_decoder *decoder, tally *total)
 {
-    static float image[SL_IMAGE_FLOATS];
+    static _Alignas(16) float image[SL_IMAGE_FLOATS];
     int64_t start = sl_thread_cpu_ns();
     sl_source *source;
     starling_error err;

@@ -2,6 +2,7 @@
 
 #include "decode/normalise.h"
 
+#include <immintrin.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@ const char *const sl_stamp_names[SL_STAMP_COUNT] = {"science", "template", "diff
 struct sl_stamp_decoder {
     struct libdeflate_decompressor *inflater;
     sl_stamp stamp;
+    float plane[SL_STAMP_FLOATS];
     uint8_t fits[SL_MAX_STAMP_BYTES]; /* only the pages that are written take memory */
 };
 
@@ -65,10 +67,17 @@ bool sl_stamp_to_plane(const sl_stamp *stamp, starling_edge_stamps edge,
     return sl_plane_normalise(plane);
 }
 
+/* This core never reads the image again, and plain stores would first fetch what they replace. */
+static void store_past_cache(float *to, const float from[SL_STAMP_FLOATS])
+{
+    for (int i = 0; i < SL_STAMP_FLOATS; i += 4)
+        _mm_stream_ps(to + i, _mm_loadu_ps(from + i));
+}
+
 bool sl_image_decode(sl_stamp_decoder *decoder, const sl_buffer stamps[SL_STAMP_COUNT],
                      starling_edge_stamps edge, float image[SL_IMAGE_FLOATS], sl_reasons *reasons)
 {
-    int good = 0;
+    size_t good = 0;
     for (size_t i = 0; i < SL_STAMP_COUNT; i++) {
         const char *name = sl_stamp_names[i];
         starling_error err;
@@ -77,11 +86,12 @@ bool sl_image_decode(sl_stamp_decoder *decoder, const sl_buffer stamps[SL_STAMP_
         else if (sl_stamp_read(decoder, sl_buffer_bytes(&stamps[i]), &decoder->stamp, &err) !=
                  STARLING_OK)
             sl_reasons_add(reasons, SL_REASON_BAD_STAMP, "%s stamp: %s", name, err.message);
-        else if (!sl_stamp_to_plane(&decoder->stamp, edge, image + i * SL_STAMP_FLOATS))
+        else if (!sl_stamp_to_plane(&decoder->stamp, edge, decoder->plane))
             sl_reasons_add(reasons, SL_REASON_BLANK_STAMP, "the %s stamp is all zero or NaN", name);
         else
-            good++;
+            store_past_cache(image + good++ * SL_STAMP_FLOATS, decoder->plane);
     }
+    _mm_sfence(); /* no lock orders such stores */
     if (good < SL_STAMP_COUNT)
         memset(image, 0, SL_IMAGE_FLOATS * sizeof *image);
     return good == SL_STAMP_COUNT;

@@ -49,14 +49,14 @@ void *sl_decoder_main(void *argument)
     const sl_stage_thread *thread = argument;
     sl_pipeline *pipeline = thread->pipeline;
     sl_slot slots[SL_SLOTS_PER_WAKE];
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     for (int count; (count = take_slots(pipeline, slots));) {
         pipeline->decoding++;
         pthread_mutex_unlock(&pipeline->lock);
         starling_error err;
         starling_status status =
             decode_and_free_stamps(pipeline, thread->preparer, slots, count, &err);
-        pthread_mutex_lock(&pipeline->lock);
+        sl_pipeline_lock(pipeline);
         pipeline->decoding--;
         if (status != STARLING_OK)
             sl_pipeline_fail(pipeline, &err, true);

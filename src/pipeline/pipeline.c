@@ -1,8 +1,23 @@
 /* Starts, measures and ends the stages. */
 #include "pipeline/stages.h"
 
+#include <immintrin.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* With every core busy, a thread that sleeps on the lock often wakes on a core that is taken, and
+ * its own stays idle for milliseconds. So a waiter spins for longer than a holder needs, even one
+ * that wakes others. glibc's adaptive mutex gives up too soon. */
+void sl_pipeline_lock(sl_pipeline *pipeline)
+{
+    enum { SPINS = 1000 }; /* 50 to 100 us */
+    for (int spin = 0; spin < SPINS; spin++) {
+        if (pthread_mutex_trylock(&pipeline->lock) == 0)
+            return;
+        _mm_pause();
+    }
+    pthread_mutex_lock(&pipeline->lock);
+}
 
 void sl_pipeline_pace(sl_pipeline *pipeline)
 {
@@ -78,8 +93,7 @@ static sl_pipeline *create(const sl_pipeline_options *options)
     pipeline->options = *options;
     pipeline->pacer = sl_pacer_initial(engine->workers);
     pipeline->readers_left = options->source->readers;
-    /* It is held for less time than sleeping on it would take, so waiters spin first. */
-    pipeline->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutex_init(&pipeline->lock, NULL);
     sl_condition_init(&pipeline->can_start);
     sl_condition_init(&pipeline->can_decode);
     sl_condition_init(&pipeline->can_run);
@@ -146,7 +160,7 @@ starling_status sl_pipeline_start(const sl_pipeline_options *options, sl_pipelin
         *pipeline = created;
         return STARLING_OK;
     }
-    pthread_mutex_lock(&created->lock);
+    sl_pipeline_lock(created);
     sl_pipeline_fail(created, &failure, true);
     pthread_mutex_unlock(&created->lock);
     sl_pipeline_finish(created, NULL, err);
@@ -156,7 +170,7 @@ starling_status sl_pipeline_start(const sl_pipeline_options *options, sl_pipelin
 bool sl_pipeline_wait(sl_pipeline *pipeline, int64_t timeout_ns)
 {
     int64_t deadline_ns = sl_now_ns() + timeout_ns;
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     while (!pipeline->ended && sl_now_ns() < deadline_ns)
         sl_condition_wait_until(&pipeline->has_ended, &pipeline->lock, deadline_ns);
     bool ended = pipeline->ended;
@@ -173,7 +187,7 @@ void sl_pipeline_stop(sl_pipeline *pipeline)
 
 void sl_pipeline_measure(sl_pipeline *pipeline, sl_pipeline_stats *stats)
 {
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     *stats = pipeline->stats;
     stats->batches = pipeline->written;
     stats->running = (int)(pipeline->taken - pipeline->completed);

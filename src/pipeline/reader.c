@@ -72,7 +72,7 @@ static void decode_here(const sl_stage_thread *thread, sl_slot slot, sl_alert *n
         next->stamps[stamp] = decoded->stamps[stamp];
         decoded->stamps[stamp] = (sl_buffer){0};
     }
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     if (status == STARLING_OK)
         sl_pipeline_count_decoded(pipeline, slot);
     else
@@ -135,7 +135,7 @@ void *sl_reader_main(void *argument)
         if (outcome == SL_READ_UNREADABLE)
             sl_tell(&pipeline->options.unreadable, "%s", err.message);
 
-        pthread_mutex_lock(&pipeline->lock);
+        sl_pipeline_lock(pipeline);
         if (outcome == SL_READ_FAILED) {
             sl_pipeline_fail(pipeline, &err, false);
         } else if (outcome == SL_READ_UNREADABLE) {
@@ -152,7 +152,7 @@ void *sl_reader_main(void *argument)
     }
     sl_alert_free(&alert);
 
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     if (--pipeline->readers_left == 0) {
         sl_flight *last = open_flight(pipeline);
         if (last)

@@ -82,10 +82,11 @@ static inline sl_slot *sl_backlog_at(sl_pipeline *pipeline, int position)
 /* Readers decode too when the backlog is full, so each counts as one of the threads. */
 static inline int sl_decoders_allowed(const sl_pipeline *pipeline)
 {
-    return SL_MAX(1, pipeline->decoder_count - pipeline->readers_left);
+    return SL_MAX(0, pipeline->decoder_count - pipeline->readers_left);
 }
 
 /* Without the lock. */
+void sl_pipeline_lock(sl_pipeline *pipeline);
 starling_status sl_pipeline_decode(sl_pipeline *pipeline, sl_preparer *preparer, sl_slot slot,
                                    starling_error *err);
 

@@ -30,7 +30,7 @@ void *sl_worker_main(void *argument)
 {
     const sl_stage_thread *thread = argument;
     sl_pipeline *pipeline = thread->pipeline;
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     sl_flight *flight;
     while ((flight = await_batch(pipeline))) {
         pipeline->taken++;
@@ -46,7 +46,7 @@ void *sl_worker_main(void *argument)
             sl_engine_run(pipeline->options.engine, thread->number, flight->batch, &err);
         int64_t took_ns = sl_now_ns() - began_ns;
 
-        pthread_mutex_lock(&pipeline->lock);
+        sl_pipeline_lock(pipeline);
         if (status != STARLING_OK) {
             sl_pipeline_fail(pipeline, &err, true);
             break;

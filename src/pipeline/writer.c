@@ -45,7 +45,7 @@ static starling_status write_batch(writer_state *writer, const sl_flight *flight
         status = options->sinks[i]->write(options->sinks[i], batch->alerts, batch->results,
                                           (size_t)batch->count, err);
     pipeline->sink_ns += sl_now_ns() - began_ns;
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     SL_TRY(status);
 
     if (writer->unflushed == 0)
@@ -91,7 +91,7 @@ static starling_status flush(writer_state *writer, starling_error *err)
         status = options->source->acknowledge(options->source, writer->receipts, due, err);
     int64_t ended_ns = sl_now_ns();
     pipeline->sink_ns += ended_ns - began_ns;
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
 
     for (int i = 0; i < writer->unflushed; i++)
         sl_durations_add(&pipeline->latencies, ended_ns - writer->started_ns[i]);
@@ -127,7 +127,7 @@ void *sl_writer_main(void *argument)
     sl_pipeline *pipeline = ((sl_stage_thread *)argument)->pipeline;
     writer_state writer = {.pipeline = pipeline};
     starling_error err;
-    pthread_mutex_lock(&pipeline->lock);
+    sl_pipeline_lock(pipeline);
     if (write_until_end(&writer, &err) != STARLING_OK)
         sl_pipeline_fail(pipeline, &err, true);
     pipeline->ended = true;

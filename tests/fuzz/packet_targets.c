@@ -21,7 +21,7 @@ static void for_each_alert(sl_bytes packet, sl_alert *alert, void (*use)(void *)
 static void decode_stamps(void *context)
 {
     const sl_alert *alert = context;
-    static float image[SL_IMAGE_FLOATS];
+    static _Alignas(16) float image[SL_IMAGE_FLOATS];
     sl_reasons reasons = {0};
     sl_stamp_decoder *decoder = sl_stamp_decoder_new();
     REQUIRE(decoder && memchr(alert->object_id, 0, sizeof alert->object_id));

@@ -40,7 +40,7 @@ static void make_stamp(const char *cards, size_t pixels, float scale, sl_buffer 
 typedef struct {
     sl_stamp_decoder *decoder;
     sl_buffer stamps[SL_STAMP_COUNT];
-    float image[SL_IMAGE_FLOATS];
+    _Alignas(16) float image[SL_IMAGE_FLOATS];
 } workspace;
 
 static int set_up(void **state)

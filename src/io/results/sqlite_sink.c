@@ -172,7 +172,8 @@ static starling_status list_keys(const sqlite_sink *self, sl_resumer resume, sta
 }
 
 /* One transaction makes the tables, so a file is always either empty or recognisably starling's.
- * The write-ahead log then lets other programs read during the run. */
+ * The write-ahead log then lets other programs read during the run. It is copied back every
+ * 8 MiB, a pause that the pipeline's spare batches cover. */
 static starling_status start(sqlite_sink *self, const sl_output_options *options,
                              starling_error *err)
 {
@@ -181,7 +182,7 @@ static starling_status start(sqlite_sink *self, const sl_output_options *options
     SL_TRY(run_text(self,
                     sqlite3_mprintf("PRAGMA page_size = 16384; PRAGMA cache_size = -32768;"
                                     "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-                                    "PRAGMA wal_autocheckpoint = 4096; BEGIN IMMEDIATE;"
+                                    "PRAGMA wal_autocheckpoint = 512; BEGIN IMMEDIATE;"
                                     "PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
                                     SL_RESULTS_APPLICATION_ID, SL_RESULTS_FORMAT_VERSION,
                                     provenance_tables),
