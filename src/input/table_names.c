@@ -13,7 +13,8 @@ static void squeeze(const char *text, size_t length, char word[SL_WORD_SIZE])
     size_t used = 0;
     for (size_t i = 0; i < length && used < SL_WORD_SIZE; i++) {
         int c = text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i];
-        if (text[i] == MICRO_SIGN || strncmp(text + i, "\u03bc", 2) == 0)
+        if (text[i] == MICRO_SIGN || strncmp(text + i, "\u03bc", 2) == 0 ||
+            strncmp(text + i, "\u039c", 2) == 0)
             c = 'u';
         if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'))
             word[used++] = (char)c;
@@ -53,11 +54,12 @@ void sl_name_simplify(const char *name, char word[SL_WORD_SIZE])
 
 bool sl_name_zero_point(const char *name, double *zero_point)
 {
-    if (strcasestr(name, "?jy") || strcasestr(name, "\ufffdjy")) /* the prefix was lost in saving */
-        return false;
+    /* A prefix that was garbled in saving must not leave plain jansky. */
+    const char *unit = strcasestr(name, "jy");
+    bool garbled = unit && unit > name && (unit[-1] == '?' || (unsigned char)unit[-1] > 0x7f);
     char word[SL_WORD_SIZE];
     squeeze(name, strlen(name), word);
-    return strip_unit(word, zero_point);
+    return (!garbled || strstr(word, "ujy")) && strip_unit(word, zero_point);
 }
 
 int sl_word_position(const char *word, const char *words)

@@ -64,7 +64,7 @@ starling_status sl_schema_new(bool fits_only, const char *const *extra_models, i
                               sl_schema **schema, starling_error *err);
 void sl_schema_free(sl_schema *schema); /* accepts NULL */
 
-/* NULL if there is none. */
+/* NULL if there is none. A column's letter case does not matter, as in SQL. */
 const sl_field *sl_schema_find(const sl_schema *schema, const char *path);
 const sl_field *sl_schema_column(const sl_schema *schema, const char *flat);
 

@@ -183,7 +183,7 @@ const sl_field *sl_schema_find(const sl_schema *schema, const char *path)
 const sl_field *sl_schema_column(const sl_schema *schema, const char *flat)
 {
     for (int i = 0; i < schema->column_count; i++)
-        if (strcmp(schema->columns[i]->flat, flat) == 0)
+        if (strcasecmp(schema->columns[i]->flat, flat) == 0)
             return schema->columns[i];
     return NULL;
 }

@@ -30,6 +30,8 @@ FORMS = {
     "commas": {},
     "tabs": {"delimiter": "\t"},
     "Unicode text": {"delimiter": "\t", "encoding": "utf-16"},
+    "capitals": {"cell": lambda v: v.upper() if v in ("candid", "btsbot", "object_id") else v},
+    "aligned": {"cell": "{:^12}".format},
     "CR": {"lineterminator": "\r"},
     "decimal commas": {"delimiter": ";", "cell": lambda v: re.sub(r"^(-?\d+)\.(?=\d)", r"\1,", v)},
 }

@@ -174,9 +174,10 @@ def test_a_byte_order_mark_names_the_encoding(fit, clean, encoding, flags):
 
 def test_a_micro_sign_is_never_passed_over(fit, clean):
     text = joined(as_fluxes(23.9), [*HEADER[:3], "Flux (µJy)", "Flux error (µJy)"])
-    got = fit(text.encode("cp1252"))[0][0]["villar_fit"]
-    assert got["peak_flux"] == pytest.approx(clean["villar_fit"]["peak_flux"], rel=1e-9)
-    for lost in "?\ufffd":
+    for saved in (text.encode("cp1252"), text.upper()):
+        got = fit(saved)[0][0]["villar_fit"]
+        assert got["peak_flux"] == pytest.approx(clean["villar_fit"]["peak_flux"], rel=1e-9)
+    for lost in "?\ufffdæ":
         assert "no zero point" in fit(text.replace("µ", lost), code=1)[1]
 
 

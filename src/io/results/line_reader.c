@@ -82,28 +82,31 @@ static starling_status read_row(line_reader *self, starling_error *err)
     return quoted ? sl_fail(err, STARLING_BAD_INPUT, "a quote is never closed") : STARLING_OK;
 }
 
-/* Unquotes the row's cells in place (RFC 4180). */
+/* Unquotes the row's cells in place (RFC 4180), without the spaces around them. Unlike a table of
+ * photometry, it keeps all that is within quotes: an id must read back as it was written. */
 static starling_status split_cells(line_reader *self, starling_error *err)
 {
-    char *to = self->row;
+    char *to = self->row, *kept = to;
     bool quoted = false;
     self->cells[0] = to;
     self->cell_count = 1;
-    for (const char *from = self->row; *from; from++) {
+    for (const char *from = self->row + strspn(self->row, " "); *from; from++) {
         if (*from == '"' && !(quoted && from[1] == '"')) {
             quoted = !quoted;
         } else if (*from != self->delimiter || quoted) {
             from += *from == '"';
             *to++ = *from;
+            kept = quoted || *from != ' ' ? to : kept;
         } else if (self->cell_count < MAX_COLUMNS) {
-            *to++ = '\0';
-            self->cells[self->cell_count++] = to;
+            *kept++ = '\0';
+            self->cells[self->cell_count++] = to = kept;
+            from += strspn(from + 1, " ");
         } else {
             return sl_fail(err, STARLING_BAD_INPUT, "more than the limit of %d columns",
                            MAX_COLUMNS);
         }
     }
-    *to = '\0';
+    *kept = '\0';
     return STARLING_OK;
 }
 
@@ -264,7 +267,7 @@ static starling_status start_json(line_reader *self, starling_error *err)
 static size_t find_cell(const line_reader *self, const char *text)
 {
     size_t i = 0;
-    while (i < self->cell_count && strcmp(self->cells[i], text) != 0)
+    while (i < self->cell_count && strcasecmp(self->cells[i], text) != 0)
         i++;
     return i;
 }
