@@ -67,6 +67,11 @@ def test_fits_are_paired_by_object(table, compare):
     assert "holds fits" in compare(table, fits, code=1).stderr
 
 
+def test_a_score_is_paired_in_any_letter_case(table, compare):
+    fields = json.loads(compare(table, table.rename(columns=str.upper), "--json").stdout)
+    assert fields["comparison"]["fields"]["mine"]["both"] == table["mine"].count() > 0
+
+
 def test_what_cannot_be_compared_is_named(starling, table, compare, night):
     assert "no row in common" in compare(table[:4], table[4:], code=1).stderr
     assert "line 2: ra" in compare(table, table.assign(ra="north"), code=1).stderr

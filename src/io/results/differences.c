@@ -17,7 +17,8 @@ sl_comparison *sl_comparison_new(const sl_comparison_options *options)
     comparison->options = *options;
     for (int i = 1; i < options->a->count; i++) { /* the first field is the key */
         const sl_field *a = &options->a->fields[i];
-        const sl_field *b = sl_schema_find(options->b, a->path);
+        const sl_field *b = a->flat[0] ? sl_schema_column(options->b, a->flat)
+                                       : sl_schema_find(options->b, a->path);
         if (b && a->type != SL_FIELD_GROUP && (a->flat[0] || !options->columns_only))
             comparison->fields[comparison->count++] = (sl_field_differences){.a = a, .b = b};
     }
