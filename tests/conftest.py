@@ -8,6 +8,7 @@ import pytest
 from locations import PROGRAM, ROOT, SHARED
 
 os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/leaks.supp:print_suppressions=0"
+os.environ["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/races.supp"
 
 
 def pytest_xdist_auto_num_workers():
