@@ -35,10 +35,12 @@ def test_an_alert_that_kills_its_workers_alone_becomes_a_dead_letter(boom, alert
 
     with mock_s3(boom, answer):
         while (worker := boom.start("--until-empty", *PROPERTIES_ONLY)).process.wait(60) != 0:
-            assert len(boom.workers) <= 10
+            assert len(boom.workers) <= 6
+            if len(boom.workers) == 4:
+                boom.valkey.hincrby(ATTEMPTS, poison.candid, 14)  # spares as many restarts
             run_leases_out(boom)
-    assert company == [35, 35, 31] + [0] * 7
-    assert f"candid {poison.candid} is tried alone" in boom.workers[-2].log
+    assert company == [35, 35, 31] + [0] * 3
+    assert f"candid {poison.candid} is tried alone, as 19" in boom.workers[-2].log
     assert "too_many_attempts" in worker.log
     assert [candid for candid, _ in boom.dead_letters()] == [str(poison.candid)]
     assert boom.forwarded() == sorted(one.candid for one in alerts if one is not poison)
@@ -50,17 +52,17 @@ def test_kills_in_an_outage_and_copies_of_a_candid_do_not_add_up(boom, alerts):
     boom.store(alerts[:1])
     boom.valkey.lpush(f"{QUEUE}:in_flight:gone:0", candid, candid)
     boom.valkey.zadd(LEASES, {f"{QUEUE}:in_flight:gone:0": 0})
-    boom.valkey.hset(ATTEMPTS, candid, 8)
+    boom.valkey.hset(ATTEMPTS, candid, 18)
     boom.config["starling"]["lease_seconds"] = 1
     with mock_s3(boom, lambda _: (503, b"")):
         worker = boom.start(*PROPERTIES_ONLY)
-        worker.wait_to_say("tried alone, as 9 workers")
+        worker.wait_to_say("tried alone, as 19 workers")
         wait_for(lambda: not attempts(boom), "the count to be dropped")
     assert boom.dead_letters() == [] and boom.in_flight() == 1
 
 
 def own_network(path, body):
-    """Runs `body`, in which `n` is 0 for the blank alert of the start-up check, and else over 10."""
+    """Runs `body`, in which `n` is the magnitude: 0 in the check at the start, else over 10."""
     model = parser.parse_model(f"""
         <ir_version: 8, opset_import: ["": 15]>
         own (float[1,63,63,3] image, float[1,25] features) => (float[1] out) {{
@@ -79,7 +81,7 @@ def own_network(path, body):
 FAILS = "out = Gather(half, n)"
 HANGS = """
     trips = Mul(n, many)
-    out = Loop(trips, "", half) <body = step (int64 i, bool go, float[1] x) => (bool on, float[1] y) {
+    out = Loop(trips, "", half) <body = g (int64 i, bool go, float[1] x) => (bool on, float[1] y) {
         on = Identity(go)
         y = Identity(x)
     }>"""

@@ -16,8 +16,9 @@
  * machine's alone. */
 enum { PATIENCE_IN_LEASES = 3, RENEWALS_PER_LEASE = 10, MAX_ELEMENT_SHOWN = 128 };
 
-/* A kill looks like a crash from outside, so it takes many to condemn an alert. */
-enum { MOST_ATTEMPTS = 10 };
+/* A kill looks like a crash from outside, and 50 kills in half a minute can meet one sound alert
+ * seven times. So it takes many to condemn an alert. */
+enum { MOST_ATTEMPTS = 20 };
 
 struct sl_claims {
     sl_outages *outages;
