@@ -1,9 +1,12 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/utf8.h>
 
 enum { MAX_DIGITS = 20 };
 
@@ -92,6 +95,17 @@ bool sl_parse_integer(const char *text, int64_t *value)
     return errno == 0 && end != text && *end == '\0';
 }
 
+static locale_t c_locale;
+static pthread_once_t c_locale_once = PTHREAD_ONCE_INIT;
+
+static void make_c_locale(void) { c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
+
+double sl_strtod(const char *text, char **end)
+{
+    pthread_once(&c_locale_once, make_c_locale);
+    return strtod_l(text, end, c_locale);
+}
+
 sl_bytes sl_text_bytes(const char *text) { return (sl_bytes){(const uint8_t *)text, strlen(text)}; }
 
 bool sl_bytes_equal(sl_bytes bytes, const char *text)
@@ -99,24 +113,13 @@ bool sl_bytes_equal(sl_bytes bytes, const char *text)
     return bytes.size == strlen(text) && memcmp(bytes.data, text, bytes.size) == 0;
 }
 
-/* Bytes in the UTF-8 character at `text` (RFC 3629), or 0 if there is none. */
+/* Bytes in the UTF-8 character at `text`, or 0 if there is none. */
 static size_t character_size(const char *text, size_t left)
 {
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (bytes[0] < 0x80)
-        return 1;
-    size_t size = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || size > left)
-        return 0;
-    uint32_t code = bytes[0] & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[size] && code <= 0x10ffff && !surrogate ? size : 0;
+    size_t size = 0;
+    UChar32 character;
+    U8_NEXT((const uint8_t *)text, size, left, character);
+    return character < 0 ? 0 : size;
 }
 
 bool sl_is_utf8(const char *text)
@@ -163,7 +166,7 @@ void sl_text_for_terminal(char *text)
         const uint8_t *bytes = (const uint8_t *)text;
         size_t size = character_size(text, left);
         step = SL_MAX(size, 1);
-        /* U+0080 to U+009F are control characters too. */
+        /* U+0080 to U+009f are control characters too. */
         if (size == 0 || bytes[0] < ' ' || bytes[0] == 0x7f ||
             (bytes[0] == 0xc2 && bytes[1] < 0xa0))
             memset(text, '?', step);

@@ -14,6 +14,9 @@ void sl_buffer_json_number(sl_buffer *buffer, double value);
 /* False unless all of `text` is one decimal integer that fits. */
 bool sl_parse_integer(const char *text, int64_t *value);
 
+/* strtod with a decimal point, whatever locale a program that embeds the library has set. */
+double sl_strtod(const char *text, char **end);
+
 /* Without the NUL. */
 sl_bytes sl_text_bytes(const char *text);
 bool sl_bytes_equal(sl_bytes bytes, const char *text);

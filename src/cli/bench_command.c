@@ -15,7 +15,7 @@
 
 extern const sl_command sl_bench_command;
 
-enum { SIMULATED_ALERTS = 750, THREADS_PER_READER = 2 };
+enum { SIMULATED_ALERTS = 750 };
 static const int64_t LONE_ALERT_PAUSE_NS = 40 * SL_MS;
 
 typedef struct {
@@ -155,7 +155,7 @@ static int run_command(int argc, char **argv)
     const sl_flag own[] = {
         {"seconds", SL_FLAG_NUMBER, &seconds, "S", "for each of seven measurements (default: 2)"},
         {"readers", SL_FLAG_INTEGER, &bench.input.readers, "N",
-         "how many archives are read at once (default: one for every two threads)", .min = 1,
+         "how many archives are read at once (default: one for each thread)", .min = 1,
          .max = SL_MAX_THREADS},
         {0},
     };
@@ -173,8 +173,7 @@ static int run_command(int argc, char **argv)
     bench.input.path_count = paths.count;
     bench.input.duration_ns = (int64_t)(seconds * SL_SECOND);
     if (!bench.input.readers)
-        bench.input.readers =
-            SL_MAX(1, sl_engine_about(bench.engine)->threads / THREADS_PER_READER);
+        bench.input.readers = sl_engine_about(bench.engine)->threads;
     starling_status status = in_temporary_folder(&bench, &err);
     sl_engine_close(bench.engine);
     return status == STARLING_OK ? SL_EXIT_DONE : sl_exit_failure(&err);

@@ -1,6 +1,7 @@
 #include "decode/fits.h"
 
 #include "base/cpu.h"
+#include "base/text.h"
 
 #include <immintrin.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ static starling_status refuse_scaling(const uint8_t *card, starling_error *err)
     char text[CARD_BYTES - VALUE_AT + 1] = {0};
     for (int i = VALUE_AT; i < CARD_BYTES; i++)
         text[i - VALUE_AT] = (char)(card[i] == 'D' ? 'E' : card[i]); /* either marks an exponent */
-    if (strtod(text, NULL) != (scale ? 1 : 0))
+    if (sl_strtod(text, NULL) != (scale ? 1 : 0))
         return sl_fail(err, STARLING_BAD_INPUT, scale ? "BSCALE is not 1" : "BZERO is not 0");
     return STARLING_OK;
 }
@@ -55,6 +56,11 @@ static starling_status read_header(sl_bytes file, long values[KEYWORD_COUNT], si
 {
     if (file.size < CARD_BYTES || memcmp(file.data, "SIMPLE  ", KEYWORD_BYTES) != 0)
         return sl_fail(err, STARLING_BAD_INPUT, "not a FITS file");
+    size_t flag_at = VALUE_AT;
+    while (flag_at < CARD_BYTES - 1 && file.data[flag_at] == ' ')
+        flag_at++;
+    if (file.data[flag_at] != 'T') /* its numbers could then be in any format */
+        return sl_fail(err, STARLING_BAD_INPUT, "SIMPLE is not T");
     for (size_t at = CARD_BYTES; at + CARD_BYTES <= file.size; at += CARD_BYTES) {
         const uint8_t *card = file.data + at;
         if (memcmp(card, "END     ", KEYWORD_BYTES) == 0) {

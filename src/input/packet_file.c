@@ -106,13 +106,28 @@ static sl_file_step read_member(sl_packet_file *file, int64_t size, sl_bytes *pa
     return SL_FILE_PACKET;
 }
 
-/* Finds the next member that could be a packet. */
+static sl_file_step lose_place(sl_packet_file *file, starling_error *err)
+{
+    file->lost = true;
+    sl_error_set(err, STARLING_BAD_INPUT,
+                 "a damaged header at byte %" PRId64 " of the tar hides its member",
+                 archive_read_header_position(file->archive));
+    return SL_FILE_FAULT;
+}
+
+/* Finds the next member that could be a packet. After a damaged header, libarchive tries each
+ * block in turn as the next. */
 static sl_file_step next_header(sl_packet_file *file, struct archive_entry **header,
                                 starling_error *err)
 {
     for (;;) {
         file->member = NULL;
         int result = archive_read_next_header(file->archive, header);
+        if (result == ARCHIVE_RETRY && file->lost)
+            continue;
+        if (result == ARCHIVE_RETRY)
+            return lose_place(file, err);
+        file->lost = false;
         if (result == ARCHIVE_EOF && file->stream_fault.status == STARLING_OK)
             return SL_FILE_END;
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)

@@ -11,6 +11,7 @@ typedef struct {
     const char *member;         /* the last packet's name in the archive; NULL outside one */
     int descriptor;
     bool finished;
+    bool lost; /* looking for a header, after a damaged one */
     sl_byte_stream *stream;
     starling_error stream_fault;
     struct archive *archive;

@@ -1,20 +1,14 @@
 #include "input/table.h"
 
-#include <locale.h>
+#include "base/text.h"
+
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { MAX_NUMBER_LENGTH = 100 };
-
-/* A program that embeds the library may have set any locale. */
-static locale_t c_locale;
-static pthread_once_t c_locale_once = PTHREAD_ONCE_INIT;
-
-static void make_c_locale(void) { c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
 
 const char *sl_cell_text(const sl_column *column, size_t row, char scratch[SL_CELL_SCRATCH])
 {
@@ -74,9 +68,8 @@ static bool parse(const char *text, char decimal_mark, double *number)
     if (*text || out == plain)
         return false;
 
-    pthread_once(&c_locale_once, make_c_locale);
     char *end;
-    *number = strtod_l(plain, &end, c_locale);
+    *number = sl_strtod(plain, &end);
     return end == out && isfinite(*number);
 }
 

@@ -86,7 +86,7 @@ static uint32_t reason_bit(const char *line)
     for (int kind = 0; kind < SL_REASON_COUNT; kind++) {
         size_t length = strlen(sl_reason_names[kind]);
         if (strncmp(line, sl_reason_names[kind], length) == 0 && line[length] == ':')
-            return 1U << kind;
+            return 1u << kind;
     }
     return 0;
 }

@@ -82,8 +82,8 @@ bool sl_point_from_forced(const sl_forced_reading *reading, sl_point *point)
         float size = fabsf(reading->flux);
         point->negative = reading->flux < 0;
         if (size / reading->flux_err > SL_FORCED_MIN_SNR)
-            set_magnitude(point, reading->magzpsci - 2.5F * log10f(size),
-                          2.5F / (float)M_LN10 * (reading->flux_err / size));
+            set_magnitude(point, reading->magzpsci - 2.5f * log10f(size),
+                          2.5f / (float)M_LN10 * (reading->flux_err / size));
         else
             point->state = SL_POINT_LOW_SNR;
     }

@@ -6,8 +6,8 @@
 
 enum { SL_PUBLIC_PROGRAM = 1 };
 
-#define SL_FORCED_MIN_SNR 3.0F
-#define SL_FORCED_NO_VALUE (-99999.0F) /* how ZTF marks a forced flux that it could not measure */
+#define SL_FORCED_MIN_SNR 3.0f
+#define SL_FORCED_NO_VALUE (-99999.0f) /* how ZTF marks a forced flux that it could not measure */
 
 /* False for a `fid` that is not 1, 2 or 3, which drops a history point or rejects an alert. */
 bool sl_band_from_fid(int64_t fid, starling_band *band);

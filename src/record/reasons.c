@@ -23,5 +23,5 @@ void sl_reasons_add(sl_reasons *reasons, sl_reason kind, const char *format, ...
     size_t used = strlen(reasons->text);
     snprintf(reasons->text + used, sizeof reasons->text - used, "%s%s: %s", used ? "\n" : "",
              sl_reason_names[kind], detail);
-    reasons->kinds |= 1U << kind;
+    reasons->kinds |= 1u << kind;
 }

@@ -77,6 +77,20 @@ def test_an_archive_that_was_cut_off_gives_what_it_has(read, night, tmp_path, pa
     assert "cut.tar: " in done.log and "cannot be read beyond byte" in done.log
 
 
+@pytest.mark.parametrize("style", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_damaged_header_costs_only_its_member(read, tmp_path, style):
+    path = write_tar(tmp_path / "a.tar", members(range(1, 7)), "w", format=style)
+    with tarfile.open(path) as archive:
+        damaged = [member.offset for member in archive][2::3]
+    data = bytearray(path.read_bytes())
+    for offset in damaged:
+        data[offset] ^= 1
+    path.write_bytes(data)
+    done = read(path, code=3)
+    assert done.candids == [1, 2, 4, 5]
+    assert all(f"a.tar: a damaged header at byte {at} " in done.log for at in damaged)
+
+
 def test_an_archive_that_fails_its_checksum_is_reported(read, tmp_path):
     data = bytearray(write_tar(tmp_path / "a.tar.gz", members([1]), "w:gz").read_bytes())
     data[-8] ^= 1

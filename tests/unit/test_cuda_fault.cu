@@ -21,8 +21,8 @@ static void add_supernova_then_fault(sl_alert *alert)
                                       i % 2 ? STARLING_BAND_G : STARLING_BAND_R, SL_PUBLIC_PROGRAM,
                                       SL_ORIGIN_DETECTION);
         point.state = SL_POINT_USABLE;
-        point.mag = 18 + 0.01F * (float)((i - 12) * (i - 12));
-        point.mag_err = 0.05F;
+        point.mag = 18 + 0.01f * (float)((i - 12) * (i - 12));
+        point.mag_err = 0.05f;
         CHECK(sl_photometry_add(&alert->photometry, point), "out of memory");
     }
     if (alert->candid == FAULT_AT) {

@@ -109,6 +109,7 @@ static void test_bad_stamps_give_their_cause(void **state)
         float scale;
     } cases[] = {
         {"not a FITS file", "HELLO|END", FULL, 1},
+        {"SIMPLE is not T", "SIMPLE  =                    F|END", FULL, 1},
         {"has no END", "SIMPLE  = T", 0, 1},
         {"has no BITPIX", "SIMPLE  = T|END", FULL, 1},
         {"BITPIX is 16, expected -32", "SIMPLE  = T|BITPIX  = 16|END", FULL, 1},
