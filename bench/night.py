@@ -12,7 +12,8 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import Pool
 from pathlib import Path
 
 import fastavro
@@ -57,7 +58,7 @@ def templates(folder: Path) -> list[bytes]:
 def write_archive(path: Path, packets: list[bytes], numbers: range) -> None:
     # Splitting once keeps the search for the candid out of the loop.
     pieces = [packet.split(avro_long(PLACEHOLDER)) for packet in packets]
-    with tarfile.open(path, "w", format=tarfile.GNU_FORMAT) as archive:
+    with tarfile.open(path, "w|", format=tarfile.GNU_FORMAT, bufsize=1 << 16) as archive:
         for number in numbers:
             candid = PLACEHOLDER + number * 2_654_435_761 % 2**32  # distinct, and in no order
             packet = avro_long(candid).join(pieces[number % len(pieces)])
@@ -66,15 +67,23 @@ def write_archive(path: Path, packets: list[bytes], numbers: range) -> None:
             archive.addfile(member, io.BytesIO(packet))
 
 
-def write_night(folder: Path, packets: list[bytes], alerts: int, archives: int) -> list[Path]:
-    paths = [folder / f"{alerts}-{part}-of-{archives}.tar" for part in range(archives)]
-    shares = [range(part, alerts, archives) for part in range(archives)]
-    with ProcessPoolExecutor() as pool:
-        list(pool.map(write_archive, paths, [packets] * archives, shares))
-    return paths
+@contextmanager
+def night(packets: list[bytes], alerts: int, archives: int, piped: bool) -> Iterator[list[Path]]:
+    """The archives' paths, in a temporary folder. Pipes are written while they are read."""
+    with tempfile.TemporaryDirectory() as folder, Pool(archives) as pool:
+        paths = [Path(folder, f"{part}.tar") for part in range(archives)]
+        jobs = [(path, packets, range(part, alerts, archives)) for part, path in enumerate(paths)]
+        if piped:
+            for path in paths:
+                os.mkfifo(path)
+        written = pool.starmap_async(write_archive, jobs, chunksize=1)
+        if not piped:
+            written.get()
+        yield paths
+        written.get()
 
 
-def time_run(command: list[str], output: Path) -> tuple[float, float, float]:
+def time_run(command: list[str], output: Path, alerts: int) -> tuple[float, float, float]:
     """Seconds from start to exit, seconds of the pipeline alone, and the peak memory in MiB."""
     output.unlink(missing_ok=True)
     began = time.perf_counter()
@@ -83,7 +92,7 @@ def time_run(command: list[str], output: Path) -> tuple[float, float, float]:
     summary = run.stderr.read()
     _, status, usage = os.wait4(run.pid, 0)
     seconds = time.perf_counter() - began
-    pipeline = re.search(r"alerts in ([\d.]+) s", summary)
+    pipeline = re.search(rf"enriched {alerts} alerts in ([\d.]+) s", summary)
     if status != 0 or not pipeline:
         raise SystemExit(summary)
     return seconds, float(pipeline[1]), usage.ru_maxrss / 1024
@@ -96,18 +105,19 @@ def main() -> None:
     parser.add_argument("--alerts", type=int, nargs="+", default=[BOOM_TEST_NIGHT])
     parser.add_argument("--archives", type=int, nargs="+", default=[8])
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--piped", action="store_true", help="one run, with no archive on disk")
     options, passed_on = parser.parse_known_args()
+    repeats = 1 if options.piped else options.repeats
 
     packets = templates(options.folder)
     print(f"{len(packets)} alerts of {sum(map(len, packets)) / len(packets) / 1e3:.0f} kB")
     print("  alerts  archives  start to exit, s  pipeline, s  alerts/s  peak MiB")
     for alerts in options.alerts:
         for archives in options.archives:
-            with tempfile.TemporaryDirectory() as folder:
-                paths = write_night(Path(folder), packets, alerts, archives)
+            with night(packets, alerts, archives, options.piped) as paths:
                 command = [options.program, "enrich", *map(str, paths), *passed_on]
-                output = Path(folder) / "night.sqlite"
-                runs = sorted(time_run(command, output) for _ in range(options.repeats))
+                output = paths[0].with_name("night.sqlite")
+                runs = sorted(time_run(command, output, alerts) for _ in range(repeats))
             whole, pipeline, mebibytes = runs[len(runs) // 2]
             print(
                 f"{alerts:8} {archives:9} {whole:17.2f} {pipeline:12.2f}"
