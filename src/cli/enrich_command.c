@@ -92,12 +92,14 @@ static int enrich(enrich_request *request)
     }
     bool cut_short = sl_stop_requested() && !request->stream.group;
     bool nothing_readable = stats.unreadable && !stats.enriched && !stats.skipped;
-    if (status == STARLING_OK && (cut_short || nothing_readable))
+    const char *destination = strcmp(request->output, "-") ? request->output : "standard output";
+    if (status == STARLING_OK && (cut_short || nothing_readable)) {
         sl_sink_abandon(run.sink);
+        destination = NULL; /* the sink may have left it as it was */
+    }
     status = close_outputs(&run, status, &err);
     if (status == STARLING_OK)
-        sl_print_summary(&stats, sl_engine_about(run.engine),
-                         strcmp(request->output, "-") ? request->output : "standard output");
+        sl_print_summary(&stats, sl_engine_about(run.engine), destination);
     if (run.source)
         run.source->close(run.source);
     sl_repeats_free(run.repeats);

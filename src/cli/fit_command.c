@@ -24,6 +24,7 @@ typedef struct {
     sl_table_reader reader;
     sl_engine *engine;
     size_t unreadable, skipped, done, fitted, reasons[SL_REASON_COUNT];
+    bool abandoned;            /* the output may have been left as it was */
     starling_error plot_fault; /* the first, which ends the plots but not the fits */
 } fit_run;
 
@@ -151,7 +152,8 @@ static starling_status fit_all(fit_run *run, starling_error *err)
     starling_status status =
         results ? fit_chunks(run, sink, results, chunk, err) : sl_out_of_memory(err);
     free(results);
-    if (nothing_readable || run->done < reader->set.count)
+    run->abandoned = nothing_readable || run->done < reader->set.count;
+    if (run->abandoned)
         sl_sink_abandon(sink);
     return sl_sink_close(sink, status, err);
 }
@@ -159,9 +161,10 @@ static starling_status fit_all(fit_run *run, starling_error *err)
 static void print_summary(const fit_run *run, int64_t elapsed_ns)
 {
     const sl_table_reader *reader = &run->reader;
-    sl_log("fitted %zu of %zu light curves (%zu points) in %.2f s; results in %s", run->fitted,
+    const char *output = strcmp(run->output, "-") ? run->output : "standard output";
+    sl_log("fitted %zu of %zu light curves (%zu points) in %.2f s%s%s", run->fitted,
            reader->set.count + run->skipped, reader->points, (double)elapsed_ns / SL_SECOND,
-           strcmp(run->output, "-") ? run->output : "standard output");
+           run->abandoned ? "" : "; results in ", run->abandoned ? "" : output);
     const struct {
         const char *what;
         size_t count;

@@ -1,5 +1,6 @@
 /* starling models list, fetch and generate. */
 #include "backend/backend.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/print.h"
 #include "io/model_folder.h"
@@ -35,26 +36,27 @@ static const char *provenance(const sl_model *model)
 static bool describe(sl_buffer *text, sl_backend_plan plan, int index, const char *no_gpu)
 {
     const sl_model *model = &plan.models->models[index];
-    sl_buffer_printf(text, "%s\n  file          %s\n  sha256        %s%s\n", model->name,
-                     model->path, model->sha256, provenance(model));
-    if (model->network)
-        sl_buffer_printf(text, "  architecture  %s\n",
-                         sl_architecture_name(model->network->architecture));
-    else
-        sl_buffer_printf(text, "  architecture  other: %s\n", model->unmatched);
-    sl_buffer_printf(text,
-                     "  reads         %s's features and a channels-%s image\n  gives         %s\n",
-                     model->feature_set == SL_FEATURES_ACAI ? "ACAI" : "BTSbot",
-                     model->ports.channels_last ? "last" : "first",
-                     model->ports.logit ? "a logit, whose sigmoid is the score" : "a probability");
+    sl_buffer_printf(text, "%s\n  file          ", model->name);
+    sl_buffer_terminal_text(text, model->path);
+    sl_buffer_printf(
+        text, "\n  sha256        %s%s\n  architecture  %s", model->sha256, provenance(model),
+        model->network ? sl_architecture_name(model->network->architecture) : "other: ");
+    sl_buffer_terminal_text(text, model->unmatched);
+    sl_buffer_printf(
+        text, "\n  reads         %s's features and a channels-%s image\n  gives         %s\n",
+        model->feature_set == SL_FEATURES_ACAI ? "ACAI" : "BTSbot",
+        model->ports.channels_last ? "last" : "first",
+        model->ports.logit ? "a logit, whose sigmoid is the score" : "a probability");
 
     starling_error why;
     bool on_gpu = !no_gpu && sl_cuda_covers(model, &why);
-    if (on_gpu)
+    if (on_gpu) {
         sl_buffer_text(text, "  backend       starling's CUDA kernels\n");
-    else
-        sl_buffer_printf(text, "  backend       ONNX Runtime on the CPU (%s)\n",
-                         no_gpu ? no_gpu : why.message);
+    } else {
+        sl_buffer_text(text, "  backend       ONNX Runtime on the CPU (");
+        sl_buffer_terminal_text(text, no_gpu ? no_gpu : why.message);
+        sl_buffer_text(text, ")\n");
+    }
     sl_buffer_printf(text, "  memory        %.2f MiB of weights", mebibytes(model->file.size));
     plan.model_mask = 1u << index;
     if (on_gpu)

@@ -56,9 +56,9 @@ static void print_count(uint64_t count, const char *label)
 void sl_print_summary(const sl_pipeline_stats *stats, const sl_engine_info *engine,
                       const char *destination)
 {
-    sl_log("enriched %" PRIu64 " alert%s in %.2f s (%.0f alerts/s) into %s", stats->enriched,
+    sl_log("enriched %" PRIu64 " alert%s in %.2f s (%.0f alerts/s)%s%s", stats->enriched,
            stats->enriched == 1 ? "" : "s", (double)stats->elapsed_ns / SL_SECOND,
-           sl_pipeline_rate(stats), destination);
+           sl_pipeline_rate(stats), destination ? " into " : "", destination ? destination : "");
     if (engine->models->count)
         print_count(stats->scored, "with every score");
     if (engine->fits)

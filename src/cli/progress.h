@@ -8,6 +8,6 @@
 starling_status sl_run_watched(const sl_pipeline_options *options, sl_pipeline_stats *stats,
                                starling_error *err);
 
-/* Counts, reasons and the rate, on standard error. */
+/* Counts, reasons and the rate, on standard error. `destination` may be NULL. */
 void sl_print_summary(const sl_pipeline_stats *stats, const sl_engine_info *engine,
                       const char *destination);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define BIT(role) (1U << SL_ROLE_##role)
+#define BIT(role) (1u << SL_ROLE_##role)
 
 /* `spellings` are simplified names. Where `ranked`, a table may well have several, which agree, and
  * the first listed is used; elsewhere a second one is a question for the user. */
@@ -135,7 +135,7 @@ unsigned sl_roles_of_name(const sl_column_choice *choice, const char *name)
     unsigned roles = 0;
     for (int role = 0; role < SL_ROLE_COUNT; role++)
         if (rank(choice, (sl_role)role, name, word) >= 0)
-            roles |= 1U << role;
+            roles |= 1u << role;
     return roles;
 }
 

@@ -11,7 +11,7 @@ static bool ends_line(const char *at, const char *end)
 /* The length of the blank at `at`, or 0. Byte-order marks count: joined files have several. */
 static size_t blank_at(const char *at, const char *end, char delimiter)
 {
-    if (at == end || (unsigned char)*at - 0x21U < 0x5f)
+    if (at == end || (unsigned char)*at - 0x21u < 0x5f)
         return 0;
     if (*at == ' ' || *at == '\x1a' || (*at == '\t' && delimiter != '\t'))
         return 1;

@@ -1,9 +1,8 @@
 #include "io/download.h"
 
+#include "io/certificates.h"
 #include "model/models.h"
 
-#include "io/certificates.h"
-#include <curl/curl.h>
 #include <string.h>
 
 enum { CONNECT_SECONDS = 20, STALL_SECONDS = 60, MAX_REDIRECTS = 10 };

@@ -27,7 +27,6 @@ starling_status sl_whole_file_check(const char *path, bool (*is_ours)(const char
     if (stat(path, &found) == 0 && (!S_ISREG(found.st_mode) || (found.st_size && !is_ours(path))))
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "%s exists and was not written by this command: choose another name", path);
-
     return STARLING_OK;
 }
 

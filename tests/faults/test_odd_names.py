@@ -68,10 +68,12 @@ def test_a_history_gives_each_object_one_fit_and_one_plot(starling, folder):
     assert titles >= {name for name in NAMES if not controls(name)}
 
 
-def test_nothing_steers_the_terminal(starling, folder):
+def test_nothing_steers_the_terminal(starling, folder, generated_models):
     name = "\x1b[2J\x9b2J\nstarling: \udce9"
     (folder / name).write_bytes((folder / "a.csv").read_bytes())
+    (folder / f"{name}-models").symlink_to(generated_models)
     for done in (
+        starling("models", "list", "--models", f"{name}-models", "--device", "cpu", cwd=folder),
         starling("explain", NAMES.index("\x1b[2J\x9b2J\x7f") + 1, "a.avro", *ENGINE, cwd=folder),
         starling("compare", name, "a.csv", cwd=folder),
         starling("fit", name + "-absent", cwd=folder, code=1),

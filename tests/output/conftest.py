@@ -8,8 +8,9 @@ import pytest
 def first_release(tmp_path):
     """A folder with night.sqlite, .csv and .jsonl: 16 simulated alerts in format 1.
 
-    They come from untrained networks and one `--model mine=...`. fits.* hold the fits of a simulated
-    history's 16 objects, and fields.md is that release's reference page. Never write them anew.
+    They come from untrained networks and one `--model mine=...`. fits.* hold the fits of a
+    simulated history's 16 objects, and fields.md is that release's reference page. Never write
+    them anew.
     """
     folder = tmp_path / "first_release"
     folder.mkdir()

@@ -165,7 +165,7 @@ def test_unreadable_input_replaces_nothing(write, first_release, tmp_path, exten
     before = {path: path.read_bytes() for path in first_release.iterdir()}
     (tmp_path / "junk.avro").write_text("junk")
     said = write(first_release / f"night.{extension}", source=tmp_path / "junk.avro", code=3).stderr
-    assert f"night.{extension} is as it was" in said
+    assert f"night.{extension} is as it was" in said and " into " not in said
     assert {path: path.read_bytes() for path in first_release.iterdir()} == before
 
 

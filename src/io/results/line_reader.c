@@ -249,13 +249,15 @@ static starling_status start_json(line_reader *self, starling_error *err)
     self->results.info.nested = self->held = true;
     if (!self->row[0]) /* a run without alerts leaves an empty file */
         return sl_results_set_schema(&self->results, false, NULL, 0, err);
-    json_t *json, *score;
+    json_t *json;
     SL_TRY(parse_json(self, &json, err));
-    const char *scores[SL_MAX_MODELS + 1], *name;
+    const char *scores[SL_MAX_MODELS + 1];
     size_t count = 0;
-    json_object_foreach(json_object_get(json, "classifications"), name,
-                        score) if (count < SL_COUNT(scores)) scores[count++] = name;
-    bool alerts = json_object_get(json, "candid") && json_object_get(json, "classifications");
+    json_t *classifications = json_object_get(json, "classifications");
+    for (void *at = json_object_iter(classifications); at && count < SL_COUNT(scores);
+         at = json_object_iter_next(classifications, at))
+        scores[count++] = json_object_iter_key(at);
+    bool alerts = json_object_get(json, "candid") && classifications;
     bool fits = json_object_get(json, "object_id") && json_object_get(json, "villar_fit");
     starling_status status =
         alerts || fits ? sl_results_set_schema(&self->results, !alerts, scores, count, err)

@@ -58,7 +58,7 @@ bool sl_row_store_add(sl_row_store *store, const sl_result *result)
     size_t size = MASK_BYTES;
     for (size_t word = 0; word < WORDS; word++)
         if (memcmp(row + word * WORD, blank + word * WORD, WORD) != 0) {
-            packed[word / 8] |= 1U << word % 8;
+            packed[word / 8] |= 1u << word % 8;
             memcpy(packed + size, row + word * WORD, WORD);
             size += WORD;
         }
