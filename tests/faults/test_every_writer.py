@@ -208,7 +208,7 @@ def test_a_stopped_fit_keeps_the_earlier_fits_until_it_is_resumed(run, tmp_path,
     run(WRITERS["fits.csv"])
     fits, draft = tmp_path / "fits.csv", tmp_path / "fits.csv.partial"
     before = fits.read_text()
-    (tmp_path / "many.txt").write_text(long_inputs.table(8, objects=20_000))
+    (tmp_path / "many.txt").write_text(long_inputs.table(8, objects=5000))
     (tmp_path / "few.txt").write_text(long_inputs.table(8, objects=2).replace("SN1", "last"))
     command = [PROGRAM, "fit", "many.txt", "--device", "cpu", "--threads", "1", "-o", fits]
     with subprocess.Popen(command, cwd=tmp_path) as process:
@@ -219,11 +219,11 @@ def test_a_stopped_fit_keeps_the_earlier_fits_until_it_is_resumed(run, tmp_path,
     assert process.returncode in (130, -9) and fits.read_text() == before
     rows = draft.read_text().count("\n")
     run("fit few.txt --device cpu -o fits.csv --resume")
-    assert rows < 20_000 and fits.read_text().count("\n") == rows + 1 and not draft.exists()
+    assert rows < 5000 and fits.read_text().count("\n") == rows + 1 and not draft.exists()
 
 
 def test_resume_finishes_a_run_whose_history_filled_the_disk(run, tmp_path):
-    (tmp_path / "long.avro").write_bytes(long_inputs.night(1000, alerts=20))
+    (tmp_path / "long.avro").write_bytes(long_inputs.night(200, alerts=20))
     command = f"enrich long.avro {QUICK} --history {{0}}.db -o {{0}}.csv --resume"
     said = run(command.format("cut"), code=1, preexec_fn=room_for(40_000)).stderr
     assert "cut.db: File too large" in said

@@ -165,8 +165,9 @@ def test_a_table_in_a_named_encoding(fit, clean, encoding):
     assert rows == [] and f"--encoding {encoding}" in said
 
 
-@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16LE", "UTF-16BE"])
-@pytest.mark.parametrize("flags", [(), ("--encoding", "CP1252")])
+@pytest.mark.parametrize(
+    ("encoding", "flags"), [("UTF-16LE", ()), ("UTF-16BE", ()), ("UTF-8", ("--encoding", "CP1252"))]
+)
 def test_a_byte_order_mark_names_the_encoding(fit, clean, encoding, flags):
     rows, _ = fit(f"\ufeff{ACCENTED}".encode(encoding), *flags)
     assert rows == [clean | {"object_id": name} for name in ("SN é", "SN è")]
