@@ -28,7 +28,7 @@ void sl_pipeline_pace(sl_pipeline *pipeline)
                                                          .completed = pipeline->completed,
                                                          .depth = pipeline->stats.waiting,
                                                      });
-    pthread_cond_broadcast(&pipeline->can_start);
+    pthread_cond_signal(&pipeline->can_start);
 }
 
 void sl_pipeline_mark_if_ready(sl_pipeline *pipeline, sl_flight *flight)

@@ -19,12 +19,13 @@ static sl_flight *start_flight(sl_pipeline *pipeline, int64_t now_ns)
     flight->batch->count = 0;
     pipeline->last_start_ns = now_ns;
     sl_pipeline_pace(pipeline);
+    pthread_cond_broadcast(&pipeline->can_start);
     pthread_cond_broadcast(&pipeline->can_run); /* an idle worker keeps its deadline */
     return flight;
 }
 
 /* Waits for the pool and the pacer to allow a batch with a free slot. NULL if the run is aborted.
- */
+ * Any one waiter hears of a change in either, and wakes the others when it starts a batch. */
 static sl_flight *await_room(sl_pipeline *pipeline)
 {
     while (!pipeline->aborted) {

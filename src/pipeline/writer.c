@@ -54,7 +54,7 @@ static starling_status write_batch(writer_state *writer, const sl_flight *flight
     count_results(&pipeline->stats, batch, sl_engine_about(options->engine)->models->count);
     if (++pipeline->written == pipeline->completed)
         pthread_cond_broadcast(&pipeline->can_run);
-    pthread_cond_broadcast(&pipeline->can_start);
+    pthread_cond_signal(&pipeline->can_start);
     return STARLING_OK;
 }
 
