@@ -118,6 +118,7 @@ static size_t character_size(const char *text, size_t left)
 {
     size_t size = 0;
     UChar32 character;
+    /* NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within ICU's macro */
     U8_NEXT((const uint8_t *)text, size, left, character);
     return character < 0 ? 0 : size;
 }
