@@ -116,24 +116,12 @@ static sl_avro_member make_field(const sl_avro_type *type)
     sl_avro_member field = {.type = type};
     if (type->kind == SL_AVRO_UNION && type->count == 2) {
         for (int null = 0; null < 2; null++)
-            if (type->members[null].kind == SL_AVRO_NULL)
+            if (type->members[null].type->kind == SL_AVRO_NULL)
                 field = (sl_avro_member){.type = type->members[1 - null].type,
                                          .optional = true,
                                          .null_byte = (uint8_t)(2 * null)};
     }
-    field.kind = (uint8_t)field.type->kind;
     return field;
-}
-
-static void measure_float_runs(sl_avro_type *record)
-{
-    for (size_t i = record->count; i-- > 0;) {
-        sl_avro_member *field = &record->members[i];
-        const sl_avro_member *next = field + 1; /* all zeros after the last */
-        int following = next->null_byte == field->null_byte ? next->float_run : 0;
-        if (field->optional && field->kind == SL_AVRO_FLOAT)
-            field->float_run = (uint8_t)SL_MIN(following + 1, UINT8_MAX);
-    }
 }
 
 static starling_status parse_fields(scope at, const json_t *fields, sl_avro_type *record,
@@ -161,7 +149,6 @@ static starling_status parse_fields(scope at, const json_t *fields, sl_avro_type
             return sl_out_of_memory(err);
     }
     record->weightless = record->count == 0;
-    measure_float_runs(record);
     return STARLING_OK;
 }
 
@@ -174,8 +161,7 @@ static starling_status parse_union(scope at, const json_t *json, const sl_avro_t
     for (; type->count < json_array_size(json); type->count++) {
         sl_avro_member *branch = &type->members[type->count];
         SL_TRY(parse_type(at, json_array_get(json, type->count), &branch->type, err));
-        branch->kind = (uint8_t)branch->type->kind;
-        if (branch->kind == SL_AVRO_UNION)
+        if (branch->type->kind == SL_AVRO_UNION)
             return sl_fail(err, STARLING_BAD_INPUT, "a union holds another union");
     }
     *result = type;

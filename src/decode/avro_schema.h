@@ -32,11 +32,9 @@ typedef struct sl_avro_type sl_avro_type;
  * other type, which is folded into its field: `optional` is set and `type` is the other type. */
 typedef struct {
     const sl_avro_type *type;
-    char *name;   /* NULL for a branch */
-    uint8_t kind; /* type->kind, kept here to save a load per value */
+    char *name; /* NULL for a branch */
     bool optional;
     uint8_t null_byte; /* how the null branch is encoded: 0 or 2 */
-    uint8_t float_run; /* optional floats in a row from this field on, with this null_byte */
 } sl_avro_member;
 
 struct sl_avro_type {

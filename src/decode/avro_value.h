@@ -16,7 +16,7 @@ static inline sl_avro_cursor sl_avro_cursor_over(sl_bytes bytes)
                             .end = bytes.size ? bytes.data + bytes.size : bytes.data};
 }
 
-/* A scalar, whichever of Avro's types it was written as. Any other value reads as absent. */
+/* A scalar, whichever of Avro's types it was written as. All zeros is absent. */
 typedef struct {
     enum { SL_AVRO_ABSENT, SL_AVRO_INTEGER, SL_AVRO_REAL, SL_AVRO_TEXT } form;
     int64_t integer; /* of an int, long or boolean */
@@ -36,8 +36,11 @@ const sl_avro_type *sl_avro_branch(sl_avro_cursor *cursor, const sl_avro_type *t
 const sl_avro_type *sl_avro_field_branch(sl_avro_cursor *cursor, const sl_avro_member *field);
 
 void sl_avro_skip(sl_avro_cursor *cursor, const sl_avro_type *type);
-sl_avro_value sl_avro_scalar(sl_avro_cursor *cursor, const sl_avro_type *type);
 
-/* Reads a record. Field i goes to values[slots[i]], unless that slot is negative or it is null. */
+/* Skips a null, or a value that is no scalar, and then leaves `*value` as it was. */
+void sl_avro_scalar(sl_avro_cursor *cursor, const sl_avro_type *type, sl_avro_value *value);
+
+/* Reads a record. Field i is read as a scalar into values[slots[i]], unless that slot is negative.
+ */
 void sl_avro_record(sl_avro_cursor *cursor, const sl_avro_type *record, const int8_t *slots,
                     sl_avro_value *values);

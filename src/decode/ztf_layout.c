@@ -23,7 +23,7 @@ static const char *const cutout_names[] = {"stampData"};
 static const sl_avro_type *as_kind(const sl_avro_type *type, sl_avro_kind kind)
 {
     for (size_t i = 0; type && type->kind == SL_AVRO_UNION && i < type->count; i++)
-        if (type->members[i].kind == kind)
+        if (type->members[i].type->kind == kind)
             return type->members[i].type;
     return type && type->kind == kind ? type : NULL;
 }
@@ -58,7 +58,11 @@ static bool bind_record(sl_ztf_binding *binding, const sl_avro_type *type, const
 static bool bind_points(sl_ztf_layout *layout, sl_ztf_part part, const char *const *names)
 {
     const sl_avro_type *array = as_kind(field_type(&layout->top, (int)part), SL_AVRO_ARRAY);
-    return !array || bind_record(&layout->parts[part], array->items, names, SL_ZTF_POINT_SLOTS);
+    if (!array)
+        return true;
+    sl_ztf_binding *points = &layout->parts[part];
+    points->shapes = sl_avro_shapes_new();
+    return points->shapes && bind_record(points, array->items, names, SL_ZTF_POINT_SLOTS);
 }
 
 static const char *first_lack(const sl_ztf_layout *layout)
@@ -92,7 +96,9 @@ bool sl_ztf_layout_find(const sl_avro_schema *schema, sl_ztf_layout *layout)
 void sl_ztf_layout_free(sl_ztf_layout *layout)
 {
     free(layout->top.slots);
-    for (int part = 0; part < SL_ZTF_PART_COUNT; part++)
+    for (int part = 0; part < SL_ZTF_PART_COUNT; part++) {
         free(layout->parts[part].slots);
+        free(layout->parts[part].shapes);
+    }
     *layout = (sl_ztf_layout){0};
 }

@@ -2,7 +2,7 @@
  * reorder them, widen their types and add their own. */
 #pragma once
 
-#include "decode/avro_schema.h"
+#include "decode/avro_shapes.h"
 #include "record/alert.h"
 
 /* The fields of the top record. */
@@ -36,6 +36,7 @@ enum { SL_ZTF_FLUX = SL_ZTF_PROGRAMID + 1, SL_ZTF_FLUX_ERR, SL_ZTF_MAGZPSCI, SL_
 typedef struct {
     const sl_avro_type *record; /* NULL if the schema has none here */
     int8_t *slots;
+    sl_avro_shapes *shapes; /* of points; else NULL */
 } sl_ztf_binding;
 
 /* Borrows its schema. A cutout's only slot is its stampData. */

@@ -76,7 +76,10 @@ static bool read_bound(sl_avro_cursor *cursor, const sl_avro_type *type,
         sl_avro_skip(cursor, type);
         return false;
     }
-    sl_avro_record(cursor, type, binding->slots, values);
+    if (binding->shapes)
+        sl_avro_shaped_record(binding->shapes, cursor, type, binding->slots, values);
+    else
+        sl_avro_record(cursor, type, binding->slots, values);
     return true;
 }
 
@@ -122,7 +125,7 @@ static void read_top(const sl_ztf_layout *layout, sl_avro_cursor *cursor, sl_pho
         else if (type->kind == SL_AVRO_RECORD)
             read_bound(cursor, type, &layout->parts[part], &read->top[part]);
         else
-            read->top[part] = sl_avro_scalar(cursor, type);
+            sl_avro_scalar(cursor, type, &read->top[part]);
     }
 }
 

@@ -90,6 +90,7 @@ def schema():
         data = io.BytesIO()
         fastavro.schemaless_writer(data, kind, value)
         yield json.dumps(kind).encode() + b"\0" + data.getvalue()
+        yield json.dumps(kind).encode() + b"\0" + data.getvalue() * 50
 
 
 def table():

@@ -3,6 +3,7 @@
 #include "decode/stamp.h"
 #include "engine/prepare.h"
 #include "fuzz/targets.h"
+#include "support/avro_agreement.h"
 
 #include <math.h>
 
@@ -46,8 +47,11 @@ void fuzz_schema(sl_bytes input)
     if (!accepted(sl_avro_schema_parse(take_first_part(&input), &schema, &err), &err))
         return;
     sl_avro_cursor cursor = sl_avro_cursor_over(input);
-    sl_avro_skip(&cursor, sl_avro_schema_root(schema));
+    const sl_avro_type *root = sl_avro_schema_root(schema);
+    sl_avro_skip(&cursor, root);
     REQUIRE(cursor.at <= cursor.end);
+    REQUIRE(root->kind != SL_AVRO_RECORD ||
+            records_read_alike(root, input, 1 + input.size % 8) >= 0);
     sl_avro_schema_free(schema);
 }
 
