@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 import pytest
 from deployment import PROPERTIES_ONLY, Deployment
@@ -85,6 +86,26 @@ def test_an_s3_error_for_one_object_is_that_alerts_alone(boom, alerts, unmarked_
     assert [one for one in alerts if "classifications" in boom.document(one)] == [largest, flaky]
     assert headers[0]["x-amz-content-sha256"] == "UNSIGNED-PAYLOAD"
     assert "/r1/s3/aws4_request" in headers[0]["Authorization"]
+
+
+def test_a_busy_object_that_costs_the_lease_is_not_waited_for_again(boom, alerts):
+    sound, busy = alerts[:2]
+    boom.load([sound, busy])
+    fetches = []
+
+    def answer(candid):
+        if candid == busy.candid:
+            fetches.append(candid)
+            if len(fetches) == 5:  # the second fetch outlasts three leases and the last renewal
+                time.sleep(4.5)
+            return 503, b"<Code>SlowDown</Code>"
+        return (200, sound.s3_body()) if candid else NO_SUCH_KEY
+
+    with mock_s3(boom, answer):
+        boom.config["starling"] |= {"lease_seconds": 1, "readers": 1}
+        boom.drain(*PROPERTIES_ONLY)
+    assert len(boom.forwarded()) == 2
+    assert len(fetches) <= 3 * 4  # two fetches for the first claim, and one for the second
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ typedef struct {
     int64_t known_good; /* the last candid that S3 gave; 0 before the first */
     size_t given_up;
     int64_t busy_candid, busy_since_ns; /* the first that held up the last fetches; 0 if none did */
+    int64_t outwaited_candid;           /* the last for which patience ran out */
     sl_valkey cache;
     int64_t cache_rests_until_ns; /* 0 while it works */
     sl_buffer entry;
@@ -206,19 +207,22 @@ static starling_status ask_s3(misses *missed, starling_error *err)
 }
 
 /* A busy store refuses at random. So that is an outage, until one object has been refused in every
- * fetch for as long as patience lasts. */
+ * fetch for as long as patience lasts. The wait may cost the claim its lease, so it is not made
+ * again when the same alert comes back. */
 static starling_status wait_out_busy(misses *missed, int64_t since_ns, starling_error *err)
 {
     s3_cutouts *self = missed->self;
     size_t first = 0;
     while (first < missed->count && !missed->each[first].busy)
         first++;
-    if (first == missed->count)
+    if (first == missed->count || missed->candids[first] == self->outwaited_candid)
         return STARLING_OK;
     if (!since_ns || missed->candids[first] != self->busy_candid)
         since_ns = sl_now_ns();
-    if (sl_now_ns() - since_ns >= self->options.patience_ns)
+    if (sl_now_ns() - since_ns >= self->options.patience_ns) {
+        self->outwaited_candid = missed->candids[first];
         return STARLING_OK;
+    }
     self->busy_candid = missed->candids[first];
     self->busy_since_ns = since_ns;
     return sl_fail(err, STARLING_IO_ERROR, "S3 bucket %s: candid %" PRId64 ": %s",
