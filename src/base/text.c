@@ -167,7 +167,7 @@ void sl_text_for_terminal(char *text)
         const uint8_t *bytes = (const uint8_t *)text;
         size_t size = character_size(text, left);
         step = SL_MAX(size, 1);
-        /* U+0080 to U+009f are control characters too. */
+        /* U+0080 to U+009F are control characters too. */
         if (size == 0 || bytes[0] < ' ' || bytes[0] == 0x7f ||
             (bytes[0] == 0xc2 && bytes[1] < 0xa0))
             memset(text, '?', step);
