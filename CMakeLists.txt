@@ -35,14 +35,8 @@ include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 include(cmake/assets.cmake)
 
-function(sources_in variable)
-  list(TRANSFORM ARGN REPLACE ".+" "src/\\0/*.c")
-  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${found} PARENT_SCOPE)
-endfunction()
-
 # The library. The program and the tests link it statically, to reach its internal functions.
-sources_in(library_sources base record decode science model backend engine pacer pipeline input api)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 if(STARLING_CUDA)
   list(FILTER library_sources EXCLUDE REGEX "/cuda/absent\\.c$")
 endif()
@@ -59,12 +53,14 @@ set_target_properties(starling_shared PROPERTIES OUTPUT_NAME starling
                       VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # What only the program needs: result files, servers, the worker, the report and the simulator.
-sources_in(program_sources io worker report simulate measure)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS app/*.c)
+list(FILTER program_sources EXCLUDE REGEX "/app/cli/")
 embed_assets(asset_source)
 add_library(starling_program STATIC ${program_sources} ${asset_source})
+target_include_directories(starling_program PUBLIC app)
 target_link_libraries(starling_program PUBLIC starling_core program_dependencies)
 
-sources_in(cli_sources cli)
+file(GLOB cli_sources CONFIGURE_DEPENDS app/cli/*.c)
 add_executable(starling ${cli_sources})
 target_link_libraries(starling PRIVATE starling_program)
 

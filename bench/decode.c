@@ -1,8 +1,8 @@
 /* What one core spends on an alert: reading its packet, then decoding its stamps.
  * Usage: decode PATH...   (files, folders and archives, as for `starling enrich`) */
+#include "archive/files.h"
 #include "base/clock.h"
-#include "decode/stamp.h"
-#include "input/files.h"
+#include "codec/stamp.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  * Every object starts with POINTS points (30). Alerts come in batches of 750, each committed and
  * synced. Four in five are of a random stored object and bring three new points in a packet of 30;
  * the fifth is of a new object. The time includes closing the file, with its last checkpoint. */
-#include "io/history/history.h"
+#include "history/history.h"
 
 #include "base/clock.h"
 #include "base/random.h"

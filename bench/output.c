@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "io/output.h"
-#include "io/results.h"
+#include "results/output.h"
+#include "results/results.h"
 #include "support/results.h"
 
 /* At 40,000 alerts a second the pipeline flushes about this often. */

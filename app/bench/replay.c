@@ -1,8 +1,8 @@
-#include "measure/replay.h"
+#include "bench/replay.h"
 
+#include "archive/files.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "input/files.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

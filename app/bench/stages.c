@@ -1,4 +1,4 @@
-#include "measure/stages.h"
+#include "bench/stages.h"
 
 #include "base/clock.h"
 #include "engine/prepare.h"

@@ -1,8 +1,8 @@
 /* The rate of each stage of the pipeline when it runs alone. */
 #pragma once
 
+#include "bench/replay.h"
 #include "engine/engine.h"
-#include "measure/replay.h"
 #include "pipeline/sink.h"
 
 enum { SL_STAGE_READ, SL_STAGE_DECODE, SL_STAGE_ENGINE, SL_STAGE_WRITE, SL_STAGE_COUNT };

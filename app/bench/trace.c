@@ -1,9 +1,9 @@
-#include "io/trace.h"
+#include "bench/trace.h"
 
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "io/whole_file.h"
+#include "files/whole_file.h"
 
 #include <stdlib.h>
 

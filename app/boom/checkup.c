@@ -1,9 +1,9 @@
-#include "worker/checkup.h"
+#include "boom/checkup.h"
 
-#include "worker/babamul/topics.h"
-#include "worker/cutouts/s3.h"
-#include "worker/mongo/client.h"
-#include "worker/queue/lists.h"
+#include "boom/babamul/topics.h"
+#include "boom/cutouts/s3.h"
+#include "boom/mongo/client.h"
+#include "boom/queue/lists.h"
 
 #include <inttypes.h>
 

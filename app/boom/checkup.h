@@ -1,7 +1,7 @@
 /* Tries each server that a configuration names, and says what to mend. Changes no data. */
 #pragma once
 
-#include "worker/config/config.h"
+#include "boom/config/config.h"
 
 typedef enum { SL_FINDING_OK, SL_FINDING_WARNING, SL_FINDING_FAILED } sl_verdict;
 

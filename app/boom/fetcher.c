@@ -1,4 +1,4 @@
-#include "worker/fetcher.h"
+#include "boom/fetcher.h"
 
 #include "base/clock.h"
 

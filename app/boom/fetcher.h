@@ -1,8 +1,8 @@
 /* Reads whole alerts, many at a time, from BOOM's database and cutout store. */
 #pragma once
 
-#include "worker/babamul/message.h"
-#include "worker/cutouts/cutouts.h"
+#include "boom/babamul/message.h"
+#include "boom/cutouts/cutouts.h"
 
 /* Connections that all threads share. All zeros but for `config`, which is borrowed. */
 typedef struct {

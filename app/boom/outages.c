@@ -1,4 +1,4 @@
-#include "worker/outages.h"
+#include "boom/outages.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "worker/valkey.h"
+#include "boom/valkey.h"
 
 #include "base/text.h"
 

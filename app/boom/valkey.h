@@ -1,7 +1,7 @@
 /* A Valkey connection that is made on first use, and again after each fault. */
 #pragma once
 
-#include "worker/config/config.h"
+#include "boom/config/config.h"
 
 #include <hiredis/hiredis.h>
 

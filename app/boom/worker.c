@@ -1,9 +1,9 @@
-#include "worker/worker.h"
+#include "boom/worker.h"
 
-#include "worker/metrics/http.h"
-#include "worker/metrics/metrics.h"
-#include "worker/mongo/mongo_sink.h"
-#include "worker/queue/queue_source.h"
+#include "boom/metrics/http.h"
+#include "boom/metrics/metrics.h"
+#include "boom/mongo/mongo_sink.h"
+#include "boom/queue/queue_source.h"
 
 #define TICK_NS (50 * SL_MS)
 

@@ -2,8 +2,8 @@
  * filter queue. */
 #pragma once
 
+#include "boom/queue/claims.h"
 #include "pipeline/pipeline.h"
-#include "worker/queue/claims.h"
 
 #define SL_DEFAULT_METRICS_ADDRESS "127.0.0.1:9464"
 

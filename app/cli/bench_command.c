@@ -1,10 +1,10 @@
 #include "base/clock.h"
 #include "base/path.h"
+#include "bench/stages.h"
 #include "cli/cli.h"
 #include "cli/print.h"
-#include "io/output.h"
-#include "measure/stages.h"
 #include "pipeline/pipeline.h"
+#include "results/output.h"
 #include "simulate/night.h"
 
 #include <limits.h>

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/print.h"
-#include "io/comparison.h"
-#include "io/results.h"
-#include "io/results/row_store.h"
+#include "compare/comparison.h"
+#include "compare/row_store.h"
+#include "results/results.h"
 
 extern const sl_command sl_compare_command;
 

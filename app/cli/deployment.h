@@ -1,8 +1,8 @@
 /* What the commands that read BOOM's configuration share. */
 #pragma once
 
+#include "boom/config/config.h"
 #include "cli/cli.h"
-#include "worker/config/config.h"
 
 /* Sets `*path` to its default. */
 sl_flag sl_config_flag(const char **path);

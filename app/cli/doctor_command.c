@@ -1,7 +1,7 @@
 #include "base/text.h"
+#include "boom/checkup.h"
 #include "cli/deployment.h"
 #include "cli/print.h"
-#include "worker/checkup.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "base/cpu.h"
 #include "base/path.h"
+#include "bench/trace.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
 #include "cli/stream_flags.h"
-#include "io/history/history.h"
-#include "io/trace.h"
+#include "history/history.h"
 #include "pipeline/repeats.h"
 
 #include <string.h>

@@ -1,12 +1,12 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "input/table_curves.h"
-#include "io/history/history_curves.h"
-#include "io/history/store.h"
-#include "io/output.h"
+#include "history/history_curves.h"
+#include "history/store.h"
 #include "pipeline/pipeline.h"
 #include "report/plot_folder.h"
+#include "results/output.h"
+#include "table/curves.h"
 
 #include <search.h>
 #include <stdlib.h>

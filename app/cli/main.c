@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 #include "cli/suggest.h"
-#include "io/certificates.h"
+#include "files/certificates.h"
 
 #include <malloc.h>
 #include <signal.h>

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/print.h"
-#include "io/model_folder.h"
 #include "model/released.h"
+#include "models/folder.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "base/text.h"
+#include "boom/queue/lists.h"
 #include "cli/deployment.h"
 #include "cli/print.h"
-#include "worker/queue/lists.h"
 
 #include <inttypes.h>
 

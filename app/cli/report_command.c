@@ -1,6 +1,6 @@
 #include "base/path.h"
 #include "cli/cli.h"
-#include "io/whole_file.h"
+#include "files/whole_file.h"
 #include "report/page.h"
 #include "report/pictures.h"
 

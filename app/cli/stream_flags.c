@@ -1,9 +1,9 @@
 #include "cli/stream_flags.h"
 
-#include "input/files.h"
-#include "io/kafka/address.h"
-#include "io/kafka/kafka_sink.h"
-#include "io/kafka/kafka_source.h"
+#include "archive/files.h"
+#include "kafka/address.h"
+#include "kafka/kafka_sink.h"
+#include "kafka/kafka_source.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "io/output.h"
 #include "pipeline/source.h"
+#include "results/output.h"
 
 /* Not to be moved once initialised. */
 typedef struct {

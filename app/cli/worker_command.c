@@ -1,8 +1,8 @@
+#include "boom/shadow/shadow.h"
+#include "boom/worker.h"
 #include "cli/deployment.h"
 #include "cli/print.h"
 #include "cli/progress.h"
-#include "worker/shadow/shadow.h"
-#include "worker/worker.h"
 
 #include <inttypes.h>
 #include <string.h>

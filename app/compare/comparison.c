@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "io/results/differences.h"
+#include "compare/differences.h"
 
 static const char *name_of(const sl_field_differences *field)
 {

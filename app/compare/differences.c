@@ -1,4 +1,4 @@
-#include "io/results/differences.h"
+#include "compare/differences.h"
 
 #include "base/order.h"
 

@@ -1,7 +1,7 @@
 /* What a comparison keeps of each field, and the statistics that it gives. */
 #pragma once
 
-#include "io/comparison.h"
+#include "compare/comparison.h"
 
 /* An alert whose two scores lie on either side of the threshold. */
 typedef struct {

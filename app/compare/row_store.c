@@ -1,5 +1,5 @@
 /* Most of a result is blank, so a row is kept as the words in which it differs from a blank one. */
-#include "io/results/row_store.h"
+#include "compare/row_store.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "io/certificates.h"
+#include "files/certificates.h"
 
 #include <libgen.h>
 #include <limits.h>

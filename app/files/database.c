@@ -1,4 +1,4 @@
-#include "io/results/database.h"
+#include "files/database.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "io/download.h"
+#include "files/download.h"
 
-#include "io/certificates.h"
+#include "files/certificates.h"
 #include "model/models.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "io/whole_file.h"
+#include "files/whole_file.h"
 
 #include "base/clock.h"
 

@@ -1,9 +1,9 @@
 /* New points wait in memory and are merged into the file in short transactions, so that the write
  * lock is free most of the time for the other runs that share the file. */
-#include "io/history/history.h"
+#include "history/history.h"
 
 #include "base/random.h"
-#include "io/history/store.h"
+#include "history/store.h"
 #include "record/photometry.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
-#include "io/history/history_curves.h"
+#include "history/history_curves.h"
 
-#include "io/history/store.h"
+#include "history/store.h"
 #include "science/light_curve.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A history file's objects as light curves to fit. */
 #pragma once
 
-#include "input/table_curves.h"
+#include "table/curves.h"
 
 /* Adds every object, with the points that an alert after its last one would be fitted to. One
  * whose points are unusable is a bad row. */

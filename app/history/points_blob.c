@@ -1,4 +1,4 @@
-#include "io/history/points_blob.h"
+#include "history/points_blob.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "io/history/store.h"
+#include "history/store.h"
 
 #include "base/clock.h"
-#include "io/history/points_blob.h"
+#include "history/points_blob.h"
 #include "record/photometry.h"
 
 #include <fcntl.h>

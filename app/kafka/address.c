@@ -1,4 +1,4 @@
-#include "io/kafka/address.h"
+#include "kafka/address.h"
 
 #include <ctype.h>
 #include <string.h>

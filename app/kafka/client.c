@@ -1,4 +1,4 @@
-#include "io/kafka/client.h"
+#include "kafka/client.h"
 
 #include <string.h>
 

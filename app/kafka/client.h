@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "io/kafka/settings.h"
+#include "kafka/settings.h"
 
 /* Strings are borrowed until the client is open. */
 typedef struct {

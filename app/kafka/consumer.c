@@ -1,4 +1,4 @@
-#include "io/kafka/consumer.h"
+#include "kafka/consumer.h"
 
 #include <inttypes.h>
 

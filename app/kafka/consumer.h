@@ -1,8 +1,8 @@
 /* A member of a consumer group: its messages, its rebalances and its offsets. */
 #pragma once
 
-#include "io/kafka/client.h"
-#include "io/kafka/ledger.h"
+#include "kafka/client.h"
+#include "kafka/ledger.h"
 #include "pipeline/source.h"
 
 /* All zeros before it is opened, and not moved afterwards. For one thread at a time. */

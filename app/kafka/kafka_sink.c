@@ -1,10 +1,10 @@
-#include "io/kafka/kafka_sink.h"
+#include "kafka/kafka_sink.h"
 
 #include "base/text.h"
 #include "engine/schema.h"
-#include "io/kafka/address.h"
-#include "io/kafka/producer.h"
-#include "io/rows.h"
+#include "kafka/address.h"
+#include "kafka/producer.h"
+#include "results/rows.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "io/kafka/settings.h"
+#include "kafka/settings.h"
 #include "pipeline/sink.h"
 
 typedef struct {

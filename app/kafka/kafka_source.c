@@ -1,9 +1,9 @@
-#include "io/kafka/kafka_source.h"
+#include "kafka/kafka_source.h"
 
 #include "base/path.h"
-#include "decode/packet.h"
-#include "io/kafka/consumer.h"
-#include "io/whole_file.h"
+#include "files/whole_file.h"
+#include "kafka/consumer.h"
+#include "survey/packet.h"
 
 #include <errno.h>
 #include <inttypes.h>

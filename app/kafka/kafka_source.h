@@ -1,7 +1,7 @@
 /* Alerts from a Kafka topic, each message of which is an Avro container. */
 #pragma once
 
-#include "io/kafka/settings.h"
+#include "kafka/settings.h"
 #include "pipeline/source.h"
 
 /* `keep_folder` is borrowed until the source is closed. */

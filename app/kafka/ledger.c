@@ -1,4 +1,4 @@
-#include "io/kafka/ledger.h"
+#include "kafka/ledger.h"
 
 #include "base/buffer.h"
 

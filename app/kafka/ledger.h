@@ -2,7 +2,7 @@
  * so its offset can never be committed ahead of an earlier message's results. */
 #pragma once
 
-#include "io/kafka/address.h"
+#include "kafka/address.h"
 
 #include <librdkafka/rdkafka.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "io/kafka/producer.h"
+#include "kafka/producer.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Publishes messages and finds out whether they arrived. For one thread at a time. */
 #pragma once
 
-#include "io/kafka/client.h"
+#include "kafka/client.h"
 
 typedef struct sl_kafka_producer sl_kafka_producer;
 

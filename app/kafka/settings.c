@@ -1,4 +1,4 @@
-#include "io/kafka/settings.h"
+#include "kafka/settings.h"
 
 #include "base/buffer.h"
 

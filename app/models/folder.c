@@ -1,10 +1,11 @@
-#include "io/model_folder.h"
+#include "models/folder.h"
 
 #include "base/path.h"
-#include "io/whole_file.h"
+#include "files/whole_file.h"
 #include "model/models.h"
-#include "model/onnx_writer.h"
 #include "model/released.h"
+#include "simulate/network.h"
+#include "simulate/onnx_writer.h"
 
 #include <string.h>
 

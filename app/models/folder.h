@@ -1,7 +1,7 @@
 /* Fills a folder with models, under BOOM's file names. Trained models are never replaced. */
 #pragma once
 
-#include "io/download.h"
+#include "files/download.h"
 
 typedef struct {
     const char *folder;     /* made if need be */

@@ -1,7 +1,7 @@
 /* What a report keeps of a result file, however long it is. */
 #pragma once
 
-#include "io/results.h"
+#include "results/results.h"
 
 /* The sky's cells have equal areas: even steps in right ascension and in the declination's sine. */
 enum { SL_SCORE_BINS = 20, SL_SKY_COLUMNS = 180, SL_SKY_ROWS = 90 };

@@ -2,13 +2,13 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "decode/stamp.h"
+#include "codec/stamp.h"
 #include "engine/options.h"
+#include "fit/villar/curve.h"
 #include "record/fields.h"
 #include "record/magnitude.h"
 #include "science/features.h"
 #include "science/properties.h"
-#include "science/villar_curve.h"
 
 #include <inttypes.h>
 #include <string.h>

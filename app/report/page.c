@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "io/rows.h"
+#include "results/rows.h"
 
 #include <inttypes.h>
 #include <string.h>

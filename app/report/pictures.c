@@ -2,7 +2,7 @@
 
 #include "base/order.h"
 #include "base/text.h"
-#include "decode/stamp.h"
+#include "codec/stamp.h"
 #include "report/plot.h"
 #include "report/stamp_png.h"
 #include "science/light_curve.h"

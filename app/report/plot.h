@@ -1,7 +1,7 @@
 /* A light curve and its fit as SVG, for files of their own and for the report's page. */
 #pragma once
 
-#include "science/villar_curve.h"
+#include "fit/villar/curve.h"
 
 /* Borrowed. Points may come in any order and band. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "report/plot_folder.h"
 
 #include "base/path.h"
-#include "io/whole_file.h"
+#include "files/whole_file.h"
 #include "report/plot.h"
 
 #include <ctype.h>

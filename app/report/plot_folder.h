@@ -1,7 +1,7 @@
 /* A folder with one SVG file for each object. */
 #pragma once
 
-#include "input/curve_set.h"
+#include "table/curve_set.h"
 
 /* The file is named after the object, with %XX for each byte that is not safe in a name.
  * STARLING_BAD_ARGUMENT if a file that is not a plot of ours has that name. */

@@ -1,7 +1,7 @@
 #include "report/search.h"
 
-#include "input/files.h"
-#include "io/history/store.h"
+#include "archive/files.h"
+#include "history/store.h"
 #include "record/photometry.h"
 
 /* Stored points win over the packet's, as they do when an alert is enriched. */

@@ -1,7 +1,7 @@
 /* A stamp as a picture for the eye. */
 #pragma once
 
-#include "decode/fits.h"
+#include "codec/fits.h"
 
 /* Appends a "data:" URL of a grey PNG, stretched so that both the sky's noise and bright cores
  * show. Pixels without a value are black. */

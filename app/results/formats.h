@@ -1,8 +1,8 @@
 /* What the writers and readers of result files share. */
 #pragma once
 
-#include "io/output.h"
 #include "record/fields.h"
+#include "results/output.h"
 
 typedef enum { SL_FORMAT_SQLITE, SL_FORMAT_CSV, SL_FORMAT_JSON_LINES } sl_format;
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "io/results.h"
-#include "io/results/formats.h"
+#include "results/formats.h"
+#include "results/results.h"
 
 static const char json_candid[] = "{\"candid\":";
 

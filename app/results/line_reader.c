@@ -8,9 +8,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "input/encoding.h"
-#include "io/results/reader.h"
-#include "io/rows.h"
+#include "results/reader.h"
+#include "results/rows.h"
+#include "table/encoding.h"
 
 enum { MAX_ROW_BYTES = 1 << 20, MAX_COLUMNS = 4096 };
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "io/results/formats.h"
-#include "io/rows.h"
+#include "results/formats.h"
+#include "results/rows.h"
 
 enum { PENDING_BYTES = 1 << 20, START_BYTES = 64 << 10 };
 

@@ -1,11 +1,11 @@
-#include "io/output.h"
+#include "results/output.h"
 
 #include <string.h>
 #include <strings.h>
 
 #include "base/path.h"
 #include "engine/schema.h"
-#include "io/results/formats.h"
+#include "results/formats.h"
 
 static starling_status format_of(const char *path, sl_format *format, starling_error *err)
 {

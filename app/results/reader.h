@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "io/results.h"
+#include "results/results.h"
 
 /* The first member of each reader's own state. */
 struct sl_results {

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "io/results/database.h"
-#include "io/results/reader.h"
+#include "files/database.h"
+#include "results/reader.h"
 
 starling_status sl_results_set_schema(sl_results *results, bool fits_only,
                                       const char *const *scores, size_t score_count,

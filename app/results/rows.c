@@ -1,4 +1,4 @@
-#include "io/rows.h"
+#include "results/rows.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/results/database.h"
-#include "io/results/reader.h"
+#include "files/database.h"
+#include "results/reader.h"
 
 typedef struct {
     char **items;

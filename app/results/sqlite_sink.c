@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "engine/options.h"
-#include "io/results/database.h"
-#include "io/results/formats.h"
+#include "files/database.h"
+#include "results/formats.h"
 
 typedef struct {
     sl_sink sink;

@@ -1,6 +1,6 @@
 /* Networks of the released shapes with seeded random weights. */
+#include "simulate/network.h"
 #include "base/random.h"
-#include "model/network.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "simulate/night.h"
 
 #include "base/julian.h"
-#include "io/whole_file.h"
+#include "files/whole_file.h"
 #include "simulate/packet.h"
 
 #include <archive.h>

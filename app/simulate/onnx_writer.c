@@ -1,4 +1,4 @@
-#include "model/onnx_writer.h"
+#include "simulate/onnx_writer.h"
 
 #include "model/onnx_file.h"
 

@@ -1,6 +1,6 @@
 #include "simulate/packet.h"
 
-#include "io/avro_writer.h"
+#include "codec/avro_writer.h"
 #include "simulate/measure.h"
 #include "simulate/stamps.h"
 

@@ -1,6 +1,6 @@
 #include "simulate/schema.h"
 
-#include "io/avro_writer.h"
+#include "codec/avro_writer.h"
 
 typedef enum { INT, LONG, FLOAT, DOUBLE, STRING } field_type;
 

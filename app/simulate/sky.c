@@ -1,6 +1,6 @@
 #include "simulate/sky.h"
 
-#include "science/villar_curve.h"
+#include "fit/villar/curve.h"
 
 #include <stdlib.h>
 #include <string.h>

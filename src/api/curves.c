@@ -5,8 +5,8 @@
 
 #include "api/handles.h"
 #include "base/text.h"
-#include "input/table_curves.h"
 #include "record/magnitude.h"
+#include "table/curves.h"
 
 struct starling_curves {
     sl_table_reader reader;

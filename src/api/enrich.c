@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "api/handles.h"
+#include "archive/files.h"
 #include "base/clock.h"
-#include "input/files.h"
 #include "pipeline/repeats.h"
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/handles.h"
-#include "decode/stamp.h"
+#include "codec/stamp.h"
 #include "science/features.h"
 
 static_assert(STARLING_STAMP_SIDE - SL_STAMP_SIDE == 0 &&

@@ -1,4 +1,4 @@
-#include "input/byte_stream.h"
+#include "archive/byte_stream.h"
 
 #include <errno.h>
 #include <poll.h>

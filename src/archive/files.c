@@ -1,7 +1,7 @@
-#include "input/files.h"
+#include "archive/files.h"
 
-#include "decode/packet.h"
-#include "input/packet_file.h"
+#include "archive/packet_file.h"
+#include "survey/packet.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

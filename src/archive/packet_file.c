@@ -1,7 +1,7 @@
-#include "input/packet_file.h"
+#include "archive/packet_file.h"
 
-#include "decode/avro_container.h"
-#include "decode/packet.h"
+#include "codec/avro_container.h"
+#include "survey/packet.h"
 
 #include <archive.h>
 #include <archive_entry.h>

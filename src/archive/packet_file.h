@@ -1,9 +1,9 @@
 /* The packets in one file: a tar archive's members as they stream past, or else the file itself. */
 #pragma once
 
+#include "archive/byte_stream.h"
+#include "archive/walk.h"
 #include "base/buffer.h"
-#include "input/byte_stream.h"
-#include "input/walk.h"
 
 /* Its memory is kept from file to file. Not to be moved while a file is open. */
 typedef struct {

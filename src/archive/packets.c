@@ -1,6 +1,6 @@
-#include "input/files.h"
+#include "archive/files.h"
 
-#include "decode/packet.h"
+#include "survey/packet.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "input/walk.h"
+#include "archive/walk.h"
 
 #include "base/buffer.h"
 #include "base/path.h"

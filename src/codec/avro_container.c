@@ -1,4 +1,4 @@
-#include "decode/avro_container.h"
+#include "codec/avro_container.h"
 
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "decode/avro_value.h"
+#include "codec/avro_value.h"
 
 enum { SL_AVRO_MAGIC_BYTES = 4, SL_AVRO_MAX_BLOCK_BYTES = 256 << 20 /* once decompressed */ };
 

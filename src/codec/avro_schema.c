@@ -1,4 +1,4 @@
-#include "decode/avro_schema.h"
+#include "codec/avro_schema.h"
 
 #include "base/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "decode/avro_shapes.h"
+#include "codec/avro_shapes.h"
 
 #include <emmintrin.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  * A record that has a known shape is checked in one pass, and its wanted values are picked out. */
 #pragma once
 
-#include "decode/avro_value.h"
+#include "codec/avro_value.h"
 
 /* The shapes last seen of one record type with one list of slots, for one thread at a time. */
 typedef struct sl_avro_shapes sl_avro_shapes;

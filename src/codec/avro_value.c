@@ -1,4 +1,4 @@
-#include "decode/avro_value.h"
+#include "codec/avro_value.h"
 
 #include <string.h>
 

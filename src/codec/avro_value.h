@@ -1,7 +1,7 @@
 /* Avro's binary encoding. Every read is bounded, and takes time in proportion to its bytes. */
 #pragma once
 
-#include "decode/avro_schema.h"
+#include "codec/avro_schema.h"
 
 /* The first fault sticks and empties the cursor; later reads yield zeros and nulls. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "io/avro_writer.h"
+#include "codec/avro_writer.h"
 
 #include "base/text.h"
 

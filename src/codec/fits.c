@@ -1,4 +1,4 @@
-#include "decode/fits.h"
+#include "codec/fits.h"
 
 #include "base/cpu.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "decode/normalise.h"
+#include "codec/normalise.h"
 
 #include "base/cpu.h"
 

@@ -1,6 +1,6 @@
-#include "decode/stamp.h"
+#include "codec/stamp.h"
 
-#include "decode/normalise.h"
+#include "codec/normalise.h"
 
 #include <immintrin.h>
 #include <libdeflate.h>

@@ -1,7 +1,7 @@
 /* Gzipped FITS stamps to the classifiers' image. */
 #pragma once
 
-#include "decode/fits.h"
+#include "codec/fits.h"
 #include "record/reasons.h"
 
 enum { SL_MAX_STAMP_BYTES = 1 << 20 }; /* gzipped or inflated; ZTF's have 20,160 */

@@ -1,6 +1,6 @@
 /* A batch's memory. */
 #include "engine/state.h"
-#include "science/villar_curve.h"
+#include "fit/villar/curve.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "engine/prepare.h"
 
-#include "decode/stamp.h"
+#include "codec/stamp.h"
+#include "fit/villar/curve.h"
 #include "science/features.h"
 #include "science/properties.h"
-#include "science/villar_curve.h"
 
 #include <math.h>
 #include <stdlib.h>

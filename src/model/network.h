@@ -99,19 +99,8 @@ typedef struct {
 /* Zeros that last as long as the network, which came from calloc; NULL if memory runs out. */
 float *sl_network_floats(sl_network *network, size_t count);
 
-/* Frees a network from sl_network_generate or from a file. Accepts NULL. */
+/* Frees a network and its weights. Accepts NULL. */
 void sl_network_free(sl_network *network);
 
 /* "ACAI", "BTSbot v1" or "BTSbot v2 (ConvNeXt)". */
 const char *sl_architecture_name(sl_architecture architecture);
-
-/* A network of the released shape with seeded random weights, scaled so that real stamps and raw
- * features both move the score and do not saturate it. NULL if memory runs out. */
-sl_network *sl_network_generate(sl_architecture architecture, uint64_t seed);
-
-/* The plain definition that kernels are tested against; sums are float64. False if memory runs
- * out. `embedding` receives embedding_size floats. */
-bool sl_network_embed_ref(const sl_network *network, const float image[SL_IMAGE_FLOATS],
-                          float *embedding);
-bool sl_network_logit_ref(const sl_network *network, const float *embedding,
-                          const float features[SL_FEATURE_COUNT], float *logit);

@@ -26,7 +26,7 @@ static sl_flight *await_batch(sl_pipeline *pipeline)
     return NULL;
 }
 
-void *sl_worker_main(void *argument)
+void *sl_compute_main(void *argument)
 {
     const sl_stage_thread *thread = argument;
     sl_pipeline *pipeline = thread->pipeline;

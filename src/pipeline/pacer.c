@@ -1,4 +1,4 @@
-#include "pacer/pacer.h"
+#include "pipeline/pacer.h"
 
 #include <math.h>
 

@@ -141,7 +141,7 @@ static starling_status start_stages(sl_pipeline *pipeline, starling_error *err)
 {
     const sl_engine_info *engine = sl_engine_about(pipeline->options.engine);
     SL_TRY(start_stage(pipeline, "writer", sl_writer_main, 1, err));
-    SL_TRY(start_stage(pipeline, "worker", sl_worker_main, engine->workers, err));
+    SL_TRY(start_stage(pipeline, "compute", sl_compute_main, engine->workers, err));
     SL_TRY(start_stage(pipeline, "decoder", sl_decoder_main, engine->threads, err));
     return start_stage(pipeline, "reader", sl_reader_main, pipeline->options.source->readers, err);
 }

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "engine/engine.h"
-#include "pacer/pacer.h"
+#include "pipeline/pacer.h"
 #include "pipeline/percentiles.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"

@@ -102,5 +102,5 @@ void sl_pipeline_fail(sl_pipeline *pipeline, const starling_error *err, bool abo
 /* Each stage's thread; the argument is its sl_stage_thread. */
 void *sl_reader_main(void *argument);
 void *sl_decoder_main(void *argument);
-void *sl_worker_main(void *argument);
+void *sl_compute_main(void *argument);
 void *sl_writer_main(void *argument);

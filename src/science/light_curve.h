@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/alert.h"
-#include "science/villar_curve.h"
+#include "record/flux_point.h"
 
 /* The usable points up to the alert's time, in time order, one per time and band.
  * Owned and reused from alert to alert; all zeros is empty. */

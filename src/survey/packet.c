@@ -1,7 +1,7 @@
-#include "decode/packet.h"
+#include "survey/packet.h"
 
-#include "decode/avro_container.h"
-#include "decode/ztf_record.h"
+#include "codec/avro_container.h"
+#include "survey/ztf/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

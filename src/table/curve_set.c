@@ -1,4 +1,4 @@
-#include "input/curve_set.h"
+#include "table/curve_set.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "science/villar_curve.h"
+#include "fit/villar/curve.h"
 
 typedef struct {
     char object_id[SL_NAME_SIZE];

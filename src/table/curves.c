@@ -1,8 +1,8 @@
-#include "input/table_curves.h"
+#include "table/curves.h"
 
 #include "base/text.h"
-#include "input/table_names.h"
 #include "record/magnitude.h"
+#include "table/names.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* From tables of photometry to light curves. */
 #pragma once
 
-#include "input/curve_set.h"
-#include "input/table.h"
-#include "input/table_roles.h"
+#include "table/curve_set.h"
+#include "table/roles.h"
+#include "table/table.h"
 
 enum { SL_MAX_BAD_ROWS_TOLD = 100 }; /* for each table; the rest are only counted */
 

@@ -1,4 +1,4 @@
-#include "input/encoding.h"
+#include "table/encoding.h"
 
 #include <iconv.h>
 #include <string.h>

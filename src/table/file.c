@@ -1,9 +1,9 @@
 /* Finds the header of a text file, and gathers the columns that may matter into a table. */
 #include "base/path.h"
 #include "base/text.h"
-#include "input/encoding.h"
-#include "input/table_curves.h"
-#include "input/table_text.h"
+#include "table/curves.h"
+#include "table/encoding.h"
+#include "table/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

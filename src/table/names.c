@@ -1,4 +1,4 @@
-#include "input/table_names.h"
+#include "table/names.h"
 
 #include "record/magnitude.h"
 

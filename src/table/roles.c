@@ -1,7 +1,7 @@
-#include "input/table_roles.h"
+#include "table/roles.h"
 
 #include "base/buffer.h"
-#include "input/table_names.h"
+#include "table/names.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "input/table.h"
+#include "table/table.h"
 
 typedef enum {
     SL_ROLE_ID,

@@ -1,4 +1,4 @@
-#include "input/table_text.h"
+#include "table/text.h"
 
 #include <stdlib.h>
 #include <string.h>

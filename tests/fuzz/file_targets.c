@@ -1,8 +1,9 @@
 #include "fuzz/targets.h"
-#include "input/table_curves.h"
-#include "io/history/points_blob.h"
-#include "io/results.h"
+#include "history/points_blob.h"
 #include "model/models.h"
+#include "results/results.h"
+#include "support/network_reference.h"
+#include "table/curves.h"
 
 #include <math.h>
 #include <sys/mman.h>

@@ -1,9 +1,9 @@
-#include "decode/avro_value.h"
-#include "decode/packet.h"
-#include "decode/stamp.h"
+#include "codec/avro_value.h"
+#include "codec/stamp.h"
 #include "engine/prepare.h"
 #include "fuzz/targets.h"
 #include "support/avro_agreement.h"
+#include "survey/packet.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
+#include "boom/cutouts/encodings.h"
 #include "fuzz/targets.h"
-#include "worker/cutouts/encodings.h"
 
 /* An S3 object for candid 1, and the same bytes as a cache entry. */
 void fuzz_s3(sl_bytes input)

@@ -5,22 +5,27 @@ import re
 from locations import ROOT
 
 LAYERS = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-SOURCES = [path for path in (ROOT / "src").rglob("*") if path.suffix in (".c", ".h", ".cu", ".cuh")]
+SOURCES = {
+    path.relative_to(ROOT / top).as_posix(): path
+    for top in ("src", "app")
+    for path in (ROOT / top).rglob("*")
+    if path.suffix in (".c", ".h", ".cu", ".cuh")
+}
 
 
 def layer_of(path):
-    return LAYERS.index(path.relative_to(ROOT / "src").parts[0])
+    return LAYERS.index(path.relative_to(ROOT).parts[1])
 
 
 def test_includes_never_point_to_a_later_layer():
-    for path in SOURCES:
+    for path in SOURCES.values():
         for folder in re.findall(r'#include "(\w+)/', path.read_text()):
             assert LAYERS.index(folder) <= layer_of(path), f"{path} includes from {folder}"
 
 
 def test_the_library_never_prints_or_exits():
     forbidden = re.compile(r"\b(printf|puts|perror|exit|abort|assert)\(|\bstd(out|err)\b")
-    library = [path for path in SOURCES if layer_of(path) <= LAYERS.index("api")]
+    library = [path for path in SOURCES.values() if path.is_relative_to(ROOT / "src")]
     assert library
     for path in library:
         assert not forbidden.search(path.read_text()), path

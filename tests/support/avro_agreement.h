@@ -1,7 +1,7 @@
 /* The quick reader of Avro records beside the plain one, for a unit test and a fuzz target. */
 #pragma once
 
-#include "decode/avro_shapes.h"
+#include "codec/avro_shapes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "support/generated_models.h"
 
+#include "simulate/network.h"
 #include "support/check.h"
 
 #include <stdio.h>

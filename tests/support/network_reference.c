@@ -1,5 +1,5 @@
 /* The plain definition of each architecture. */
-#include "model/network.h"
+#include "support/network_reference.h"
 
 #include <math.h>
 #include <stdlib.h>

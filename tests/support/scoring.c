@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "support/check.h"
+#include "support/network_reference.h"
 
 #include <stdlib.h>
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/table_curves.h"
 #include "support/check.h"
 #include "support/villar_reference.h"
+#include "table/curves.h"
 
 static const double PEAK_FLUX = 500;
 

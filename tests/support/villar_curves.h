@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "input/curve_set.h"
-#include "science/villar_prior.h"
+#include "fit/villar/prior.h"
+#include "table/curve_set.h"
 
 #define SIMULATED_EPOCH_JD 2460000.5
 

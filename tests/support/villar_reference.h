@@ -1,9 +1,9 @@
 /* The Villar fit's definition, plainly and in float64, from stored values alone. */
 #pragma once
 
+#include "fit/villar/curve.h"
+#include "fit/villar/prior.h"
 #include "record/batch.h"
-#include "science/villar_curve.h"
-#include "science/villar_prior.h"
 
 typedef struct {
     double at[SL_VILLAR_DIMENSIONS];

@@ -1,7 +1,7 @@
 /* Records read by their shapes, against the same records read field by field. */
 #include "base/random.h"
 #include "base/text.h"
-#include "io/avro_writer.h"
+#include "codec/avro_writer.h"
 #include "support/avro_agreement.h"
 #include "support/check.h"
 

@@ -6,9 +6,9 @@
 #include "backend/cuda/layout.cuh"
 
 extern "C" {
+#include "archive/files.h"
 #include "base/random.h"
 #include "engine/prepare.h"
-#include "input/files.h"
 #include "support/check.h"
 #include "support/generated_models.h"
 #include "support/scoring.h"

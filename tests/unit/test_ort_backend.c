@@ -1,5 +1,6 @@
 /* The ONNX Runtime backend keeps to the backends' contract. */
-#include "model/onnx_writer.h"
+#include "simulate/network.h"
+#include "simulate/onnx_writer.h"
 #include "support/check.h"
 #include "support/scoring.h"
 

@@ -1,7 +1,7 @@
 /* The pacer against a simulated pipeline, on a simulated clock. */
 #include "base/clock.h"
 #include "base/random.h"
-#include "pacer/pacer.h"
+#include "pipeline/pacer.h"
 #include "pipeline/percentiles.h"
 #include "support/check.h"
 

@@ -1,8 +1,8 @@
-#include "decode/avro_container.h"
-#include "decode/packet.h"
-#include "input/files.h"
+#include "archive/files.h"
+#include "codec/avro_container.h"
 #include "simulate/packet.h"
 #include "support/check.h"
+#include "survey/packet.h"
 
 #include <stdlib.h>
 #include <string.h>

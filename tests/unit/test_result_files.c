@@ -1,7 +1,7 @@
 /* What is written to a result file is what is read back, in every format. */
 #include "engine/schema.h"
-#include "io/output.h"
-#include "io/results.h"
+#include "results/output.h"
+#include "results/results.h"
 #include "support/check.h"
 #include "support/results.h"
 

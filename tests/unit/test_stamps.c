@@ -1,6 +1,6 @@
 #include "base/random.h"
-#include "decode/normalise.h"
-#include "decode/stamp.h"
+#include "codec/normalise.h"
+#include "codec/stamp.h"
 #include "support/check.h"
 
 #include <float.h>

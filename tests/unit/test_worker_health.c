@@ -1,7 +1,7 @@
 /* What the worker says of itself and of a Valkey that does not answer. */
+#include "boom/metrics/http.h"
+#include "boom/metrics/metrics.h"
 #include "support/check.h"
-#include "worker/metrics/http.h"
-#include "worker/metrics/metrics.h"
 
 #include <unistd.h>
 

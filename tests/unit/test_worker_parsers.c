@@ -1,7 +1,7 @@
 /* BOOM's configuration, .env files, and the encodings of cutouts. */
+#include "boom/config/config.h"
+#include "boom/cutouts/encodings.h"
 #include "support/check.h"
-#include "worker/config/config.h"
-#include "worker/cutouts/encodings.h"
 
 static sl_bytes bytes_of(const char *text)
 {

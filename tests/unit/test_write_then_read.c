@@ -1,12 +1,13 @@
 /* What starling's own writers make, its readers give back exactly, for any seed. */
-#include "decode/packet.h"
-#include "decode/stamp.h"
-#include "model/onnx_writer.h"
+#include "codec/stamp.h"
 #include "simulate/measure.h"
+#include "simulate/network.h"
+#include "simulate/onnx_writer.h"
 #include "simulate/packet.h"
 #include "simulate/stamps.h"
 #include "support/check.h"
 #include "support/scoring.h"
+#include "survey/packet.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "worker/babamul/babamul_sink.h"
+#include "boom/babamul/babamul_sink.h"
 
-#include "io/avro_writer.h"
-#include "worker/babamul/topics.h"
+#include "boom/babamul/topics.h"
+#include "codec/avro_writer.h"
 
 #include <inttypes.h>
 

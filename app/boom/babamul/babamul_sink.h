@@ -1,9 +1,9 @@
 /* Publishes each job's Babamul record at the flush, and waits out any outage. */
 #pragma once
 
+#include "boom/babamul/message.h"
+#include "boom/queue/claims.h"
 #include "pipeline/sink.h"
-#include "worker/babamul/message.h"
-#include "worker/queue/claims.h"
 
 typedef struct {
     atomic_uint_least64_t published[SL_BABAMUL_TOPICS];

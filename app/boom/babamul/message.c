@@ -1,10 +1,10 @@
-#include "worker/babamul/message.h"
+#include "boom/babamul/message.h"
 
 #include "base/text.h"
-#include "io/avro_writer.h"
+#include "boom/babamul/schema.h"
+#include "codec/avro_writer.h"
 #include "record/photometry.h"
 #include "science/properties.h"
-#include "worker/babamul/schema.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "boom/mongo/stored_alert.h"
 #include "science/light_curve.h"
-#include "worker/mongo/stored_alert.h"
 
 enum { SL_BABAMUL_TOPICS = 6 };
 

@@ -1,4 +1,4 @@
-#include "worker/babamul/schema.h"
+#include "boom/babamul/schema.h"
 
 #include <assert.h>
 

@@ -1,4 +1,4 @@
-#include "worker/babamul/topics.h"
+#include "boom/babamul/topics.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* Sets up a Babamul topic as BOOM does. */
 #pragma once
 
-#include "io/kafka/producer.h"
-#include "worker/config/config.h"
+#include "boom/config/config.h"
+#include "kafka/producer.h"
 
 /* Creates the topic if need be, and then sets its retention. STARLING_IO_ERROR if the cluster does
  * not answer; STARLING_UNAVAILABLE if it will not do so for this client. */

@@ -1,6 +1,6 @@
-#include "worker/config/config.h"
+#include "boom/config/config.h"
 
-#include "worker/config/yaml_tree.h"
+#include "boom/config/yaml_tree.h"
 
 #include <ctype.h>
 #include <stdio.h>

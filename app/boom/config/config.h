@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "worker/config/dotenv.h"
+#include "boom/config/dotenv.h"
 
 enum { SL_MAX_CONFIG_BYTES = 1 << 20, SL_SETTING_SIZE = 1024, SL_MAX_READERS = 64 };
 

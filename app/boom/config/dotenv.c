@@ -1,4 +1,4 @@
-#include "worker/config/dotenv.h"
+#include "boom/config/dotenv.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "worker/config/yaml_tree.h"
+#include "boom/config/yaml_tree.h"
 
 #include <string.h>
 #include <strings.h>

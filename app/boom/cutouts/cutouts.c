@@ -1,4 +1,4 @@
-#include "worker/cutouts/cutouts.h"
+#include "boom/cutouts/cutouts.h"
 
 const char *const sl_cutout_names[SL_STAMP_COUNT] = {"cutoutScience", "cutoutTemplate",
                                                      "cutoutDifference"};

@@ -1,8 +1,8 @@
 /* Where BOOM keeps the stamps of its alerts. */
 #pragma once
 
+#include "boom/mongo/client.h"
 #include "record/alert.h"
-#include "worker/mongo/client.h"
 
 extern const char *const sl_cutout_names[SL_STAMP_COUNT]; /* "cutoutScience" and so on */
 

@@ -1,6 +1,6 @@
 /* The JSON is scanned by hand: a general parser takes 770 us over one object, nearly all of it to
  * validate and copy base64 text that memchr can step over. */
-#include "worker/cutouts/encodings.h"
+#include "boom/cutouts/encodings.h"
 
 #include "base/text.h"
 

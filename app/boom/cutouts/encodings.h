@@ -1,7 +1,7 @@
 /* The two forms that BOOM gives an alert's cutouts outside MongoDB. */
 #pragma once
 
-#include "worker/cutouts/cutouts.h"
+#include "boom/cutouts/cutouts.h"
 
 /* An S3 object: JSON with `candid` and each stamp in base64. Replaces `cutouts`, which are empty
  * on failure. A stamp that is null or absent stays empty. */

@@ -1,7 +1,7 @@
 /* Cutouts as binary members of a MongoDB document. */
 #include "base/order.h"
-#include "worker/cutouts/cutouts.h"
-#include "worker/mongo/members.h"
+#include "boom/cutouts/cutouts.h"
+#include "boom/mongo/members.h"
 
 typedef struct {
     sl_cutout_store store;

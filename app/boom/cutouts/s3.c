@@ -1,6 +1,6 @@
-#include "worker/cutouts/s3.h"
+#include "boom/cutouts/s3.h"
 
-#include "io/certificates.h"
+#include "files/certificates.h"
 
 #include <curl/curl.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Signed, path-style GETs of cutout objects, many at a time. */
 #pragma once
 
-#include "worker/config/config.h"
+#include "boom/config/config.h"
 
 enum { SL_MAX_S3_OBJECT_BYTES = 16 << 20, SL_S3_CAUSE_SIZE = 128 };
 

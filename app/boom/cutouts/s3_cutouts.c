@@ -1,8 +1,8 @@
 /* Cutouts from S3, behind BOOM's Valkey cache. The cache is never a reason to fail. */
 #include "base/clock.h"
-#include "worker/cutouts/encodings.h"
-#include "worker/cutouts/s3.h"
-#include "worker/valkey.h"
+#include "boom/cutouts/encodings.h"
+#include "boom/cutouts/s3.h"
+#include "boom/valkey.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "worker/metrics/http.h"
+#include "boom/metrics/http.h"
 
 #include "base/clock.h"
 

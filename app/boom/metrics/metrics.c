@@ -1,5 +1,5 @@
 /* Every label's value is a constant or the worker's id, which needs no escaping. */
-#include "worker/metrics/metrics.h"
+#include "boom/metrics/metrics.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The worker's metrics in Prometheus's text format: BOOM's, under its names, then starling's. */
 #pragma once
 
+#include "boom/babamul/babamul_sink.h"
 #include "pipeline/pipeline.h"
-#include "worker/babamul/babamul_sink.h"
 
 typedef struct {
     sl_claims *claims;

@@ -1,7 +1,7 @@
-#include "worker/mongo/client.h"
+#include "boom/mongo/client.h"
 
 #include "base/buffer.h"
-#include "worker/mongo/uri.h"
+#include "boom/mongo/uri.h"
 
 #include <mongoc/mongoc.h>
 #include <pthread.h>

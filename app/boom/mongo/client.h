@@ -1,7 +1,7 @@
 /* A MongoDB database. Any number of threads may share one. */
 #pragma once
 
-#include "worker/config/config.h"
+#include "boom/config/config.h"
 
 #include <bson/bson.h>
 

@@ -1,4 +1,4 @@
-#include "worker/mongo/documents.h"
+#include "boom/mongo/documents.h"
 
 #include "record/alert.h"
 

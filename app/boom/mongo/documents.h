@@ -1,8 +1,8 @@
 /* The documents behind a set of alerts, read with one projected find for each collection. */
 #pragma once
 
-#include "worker/mongo/client.h"
-#include "worker/mongo/members.h"
+#include "boom/mongo/client.h"
+#include "boom/mongo/members.h"
 
 /* Each is absent if it is not stored, and borrowed until the next load. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "worker/mongo/members.h"
+#include "boom/mongo/members.h"
 
 #include <math.h>
 

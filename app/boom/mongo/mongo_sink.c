@@ -1,11 +1,11 @@
 /* The server applies one bulk write on one of its threads, at about 10,000 updates a second. So
  * several are under way at once, each on a lane of its own, and a flush waits for them all. */
-#include "worker/mongo/mongo_sink.h"
+#include "boom/mongo/mongo_sink.h"
 
 #include "base/julian.h"
+#include "boom/mongo/results.h"
+#include "boom/queue/claims.h"
 #include "engine/schema.h"
-#include "worker/mongo/results.h"
-#include "worker/queue/claims.h"
 
 #include <time.h>
 

@@ -1,10 +1,10 @@
 /* Writes results to the alerts' documents, and waits out any outage. */
 #pragma once
 
+#include "boom/mongo/client.h"
+#include "boom/outages.h"
 #include "engine/engine.h"
 #include "pipeline/sink.h"
-#include "worker/mongo/client.h"
-#include "worker/outages.h"
 
 /* Borrows its arguments. Each alert's receipt is an sl_job, which becomes a dead letter if the
  * server refuses that one update for good. Closing drops what has not been flushed. */

@@ -1,4 +1,4 @@
-#include "worker/mongo/results.h"
+#include "boom/mongo/results.h"
 
 #include "base/text.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "boom/mongo/members.h"
 #include "record/fields.h"
-#include "worker/mongo/members.h"
 
 /* For one thread at a time. Its schema is borrowed. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "worker/mongo/stored_alert.h"
+#include "boom/mongo/stored_alert.h"
 
 #include "record/photometry.h"
 

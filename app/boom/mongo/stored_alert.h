@@ -1,8 +1,8 @@
 /* From the documents that BOOM's ingest wrote to an alert. */
 #pragma once
 
+#include "boom/mongo/documents.h"
 #include "record/alert.h"
-#include "worker/mongo/documents.h"
 
 /* A point, with what only Babamul reads. A number that is not stored is NaN. */
 typedef struct {

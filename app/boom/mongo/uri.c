@@ -1,4 +1,4 @@
-#include "worker/mongo/uri.h"
+#include "boom/mongo/uri.h"
 
 #include <curl/curl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* From the settings of a MongoDB server to the driver's URI. */
 #pragma once
 
-#include "worker/config/config.h"
+#include "boom/config/config.h"
 
 #include <mongoc/mongoc.h>
 

@@ -1,4 +1,4 @@
-#include "worker/queue/claims.h"
+#include "boom/queue/claims.h"
 
 #include "base/order.h"
 #include "base/text.h"

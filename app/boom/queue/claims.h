@@ -1,8 +1,8 @@
 /* The alerts that this worker holds: taken from the queue, kept under lease, and settled. */
 #pragma once
 
-#include "worker/outages.h"
-#include "worker/queue/lists.h"
+#include "boom/outages.h"
+#include "boom/queue/lists.h"
 
 typedef struct sl_claim sl_claim;
 

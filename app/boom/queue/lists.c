@@ -1,6 +1,6 @@
 /* Valkey does not roll back a script that fails half way. So the scripts check the types of their
  * keys before they write, and move elements one at a time: Lua's unpack() fails on long lists. */
-#include "worker/queue/lists.h"
+#include "boom/queue/lists.h"
 
 #include "base/text.h"
 

@@ -10,7 +10,7 @@
  * back from a worker that died or failed. */
 #pragma once
 
-#include "worker/valkey.h"
+#include "boom/valkey.h"
 
 #define SL_LIVE_QUEUE "ZTF_alerts_enrichment_queue"
 #define SL_FILTER_QUEUE "ZTF_alerts_filter_queue"

@@ -1,4 +1,4 @@
-#include "worker/queue/queue_source.h"
+#include "boom/queue/queue_source.h"
 
 #include <inttypes.h>
 

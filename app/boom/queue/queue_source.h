@@ -1,9 +1,9 @@
 /* The queue as a source of alerts. Each alert's receipt is its sl_job. */
 #pragma once
 
+#include "boom/fetcher.h"
+#include "boom/queue/claims.h"
 #include "pipeline/source.h"
-#include "worker/fetcher.h"
-#include "worker/queue/claims.h"
 
 /* Pointers are borrowed until the source is closed. */
 typedef struct {

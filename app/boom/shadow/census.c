@@ -1,6 +1,6 @@
-#include "worker/shadow/census.h"
+#include "boom/shadow/census.h"
 
-#include "worker/mongo/results.h"
+#include "boom/mongo/results.h"
 
 enum { SEEN_KEY = 1, SEEN_DOCUMENT = 2 };
 

@@ -1,8 +1,8 @@
 /* The newest enriched alerts in a database, and which fields they hold. */
 #pragma once
 
+#include "boom/mongo/client.h"
 #include "record/fields.h"
-#include "worker/mongo/client.h"
 
 enum { SL_MAX_FOREIGN_FIELDS = 512 };
 

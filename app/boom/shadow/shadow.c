@@ -1,12 +1,12 @@
-#include "worker/shadow/shadow.h"
+#include "boom/shadow/shadow.h"
 
 #include "base/text.h"
+#include "boom/fetcher.h"
+#include "boom/mongo/results.h"
+#include "boom/shadow/census.h"
+#include "compare/comparison.h"
 #include "engine/schema.h"
-#include "io/comparison.h"
 #include "pipeline/pipeline.h"
-#include "worker/fetcher.h"
-#include "worker/mongo/results.h"
-#include "worker/shadow/census.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Recomputes stored alerts and compares the results with the stored ones. Writes to no server. */
 #pragma once
 
+#include "boom/config/config.h"
 #include "engine/engine.h"
-#include "worker/config/config.h"
 
 enum { SL_MAX_SHADOW_ALERTS = 10000000 };
 

@@ -2,7 +2,7 @@
 
 #include "backend/cpu/villar_search.h"
 #include "base/cpu.h"
-#include "science/villar_report.h"
+#include "fit/villar/report.h"
 
 sl_villar_path sl_villar_fastest_path(void)
 {

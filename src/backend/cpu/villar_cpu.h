@@ -1,7 +1,7 @@
 /* The Villar fit of one curve, on the calling thread. */
 #pragma once
 
-#include "science/villar_prior.h"
+#include "fit/villar/prior.h"
 #include "starling.h"
 
 typedef enum { SL_VILLAR_SCALAR, SL_VILLAR_AVX2 } sl_villar_path;

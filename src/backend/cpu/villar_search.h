@@ -1,8 +1,8 @@
 /* The order in which a CPU runs the swarms and the polish, for lanes of either width. */
 #pragma once
 
-#include "science/villar_polish.h"
-#include "science/villar_swarm.h"
+#include "fit/villar/polish.h"
+#include "fit/villar/swarm.h"
 
 LANE_INLINE villar_problem villar_problem_of(const sl_villar_curve *curve, bool likelihood)
 {

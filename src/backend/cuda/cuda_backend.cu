@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/cuda/layout.cuh"
-#include "backend/cuda/villar.cuh"
+#include "backend/cuda/villar/villar.cuh"
 
 extern "C" {
 #include "base/clock.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "backend/cuda/villar.cuh"
+#include "backend/cuda/villar/villar.cuh"
 
 static const size_t MIB = (size_t)1 << 20;
 static const size_t DEVICE_PAGE_BYTES = 2 * MIB; /* the driver allocates whole pages */

@@ -1,7 +1,7 @@
 /* The Villar model, its constraints and its two objectives, over lanes. */
 #pragma once
 
-#include "science/villar_team.h"
+#include "fit/villar/team.h"
 #include "starling.h"
 
 /* Exponentials are cut off at 2^-30 of the peak, so that their squares stay normal floats. */

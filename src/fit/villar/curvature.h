@@ -1,7 +1,7 @@
 /* The gradient and the Gauss-Newton curvature of the Villar cost, over lanes. */
 #pragma once
 
-#include "science/villar_cost.h"
+#include "fit/villar/cost.h"
 
 /* Symmetric matrices and Cholesky factors keep their lower triangle, row by row. */
 #define VILLAR_TRIANGLE(size) ((size) * ((size) + 1) / 2)

@@ -1,4 +1,4 @@
-#include "science/villar_curve.h"
+#include "fit/villar/curve.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,13 +12,6 @@ static const double MERGE_DAYS = 0.04;
 /* In units of the peak. These keep the float32 sums of the search finite. A point whose error is
  * lowered to the limit still has no weight. */
 static const double MAX_ERROR = 1e4, MAX_DEPTH = 1e6;
-
-sl_flux_point sl_flux_point_from_mag(double jd, starling_band band, double mag, double mag_err,
-                                     bool negative)
-{
-    double flux = sl_flux_from_mag(mag);
-    return (sl_flux_point){jd, flux, flux * mag_err * M_LN10 / 2.5, band, negative};
-}
 
 static size_t keep_usable(sl_flux_point *points, size_t count)
 {

@@ -1,7 +1,7 @@
 /* From photometry to the points that the Villar model is fitted to. */
 #pragma once
 
-#include "record/alert.h"
+#include "record/flux_point.h"
 #include "record/reasons.h"
 #include "record/villar_fit.h"
 
@@ -10,16 +10,6 @@ enum { SL_VILLAR_FIRST_PHASE = -50, SL_VILLAR_LAST_PHASE = 100 };
 
 /* Points of one band lie 0.04 d apart or more, within 150 d, so no curve is ever cut short. */
 enum { SL_VILLAR_MAX_BAND_POINTS = 3751 };
-
-typedef struct {
-    double jd;
-    double flux, flux_err; /* microjansky */
-    starling_band band;
-    bool negative; /* from a negative subtraction */
-} sl_flux_point;
-
-sl_flux_point sl_flux_point_from_mag(double jd, starling_band band, double mag, double mag_err,
-                                     bool negative);
 
 /* Merges, cuts and scales `points`, which may be in any order and are overwritten. A curve that
  * cannot be fitted is left with no points, and `reasons` says why. False if memory runs out. */

@@ -4,8 +4,8 @@
  * villar_errors, bring that near 68%. */
 #pragma once
 
-#include "science/villar_curvature.h"
-#include "science/villar_peaks.h"
+#include "fit/villar/curvature.h"
+#include "fit/villar/peaks.h"
 
 /* Errors are of each band's searched values, then of the peak quantities. */
 enum {

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "science/villar_prior.h"
+#include "fit/villar/prior.h"
 
 #define LANE_LN2 0.69314718f
 #define LANE_LN10 2.30258509f

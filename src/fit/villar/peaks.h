@@ -1,7 +1,7 @@
 /* When and how brightly the Villar model peaks. Needs one-wide lanes. */
 #pragma once
 
-#include "science/villar_cost.h"
+#include "fit/villar/cost.h"
 
 /* For each band a phase in days and a magnitude relative to peak_flux; then g-r at the r peak. */
 enum { VILLAR_PEAK_PHASE = 0, VILLAR_PEAK_MAG = 2, VILLAR_COLOUR = 4, VILLAR_PEAK_QUANTITIES };

@@ -5,7 +5,7 @@
  * That is an active-set method without branches, so every lane runs the same instructions. */
 #pragma once
 
-#include "science/villar_curvature.h"
+#include "fit/villar/curvature.h"
 
 /* A shape constraint, linearised: one parameter's step, plus `by` times the steps of two others,
  * may not exceed `room`. villar_wall_dimension names the three. */

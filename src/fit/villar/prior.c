@@ -1,4 +1,4 @@
-#include "science/villar_prior.h"
+#include "fit/villar/prior.h"
 
 static double draw_within_bounds(sl_random *random, int dimension)
 {

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "fit/villar/errors.h"
 #include "record/magnitude.h"
-#include "science/villar_errors.h"
 
 /* BOOM's objective drives extra_sigma to its bound on every curve, so there it is not counted. */
 LANE_FUNCTION bool villar_on_bound(const villar_position *x, bool likelihood)

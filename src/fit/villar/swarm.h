@@ -3,7 +3,7 @@
  * then polished again from VILLAR_HOPS nearby starts, and the lowest cost wins. */
 #pragma once
 
-#include "science/villar_cost.h"
+#include "fit/villar/cost.h"
 
 enum {
     VILLAR_SWARM_SIZE = 8,

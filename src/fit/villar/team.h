@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "science/villar_lanes.h"
+#include "fit/villar/lanes.h"
 
 typedef struct {
     int rank, size;

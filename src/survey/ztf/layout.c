@@ -1,4 +1,4 @@
-#include "decode/ztf_layout.h"
+#include "survey/ztf/layout.h"
 
 #include <stdlib.h>
 #include <string.h>

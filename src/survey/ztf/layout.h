@@ -2,7 +2,7 @@
  * reorder them, widen their types and add their own. */
 #pragma once
 
-#include "decode/avro_shapes.h"
+#include "codec/avro_shapes.h"
 #include "record/alert.h"
 
 /* The fields of the top record. */

@@ -1,6 +1,6 @@
-#include "decode/ztf_record.h"
+#include "survey/ztf/record.h"
 
-#include "decode/stamp.h"
+#include "codec/stamp.h"
 #include "record/photometry.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* One Avro record to one alert, by the rules of BOOM's ingest. */
 #pragma once
 
-#include "decode/avro_value.h"
-#include "decode/ztf_layout.h"
+#include "codec/avro_value.h"
+#include "survey/ztf/layout.h"
 
 enum { SL_MAX_PACKET_POINTS = 1000000 }; /* a packet's 30 days hold a few thousand at most */
 

@@ -5,7 +5,7 @@
  * holds whole neighbourhoods of a few channels, and goes from a 1x1 layer through the next 3x3
  * depthwise one to the next 1x1 without leaving its registers. Strips are an odd number of columns
  * wide, so odd groups run mirrored: every lane then pools its last column with lane ^ 4's. */
-#include "backend/cuda/acai_lane.cuh"
+#include "backend/cuda/acai/lane.cuh"
 #include "backend/cuda/chain.cuh"
 
 enum {

@@ -2,7 +2,7 @@
  * member i of a group holds 2i and 2i + 1, as in sl_mma's sum. */
 #pragma once
 
-#include "backend/cuda/acai.cuh"
+#include "backend/cuda/acai/acai.cuh"
 
 /* A lane's two channels of a tile, in two rows of one column: [2 * row + channel]. */
 struct patch {

@@ -1,7 +1,7 @@
 /* Scales and splits ACAI's trunk weights, on the host. */
 #include <math.h>
 
-#include "backend/cuda/acai.cuh"
+#include "backend/cuda/acai/acai.cuh"
 
 enum {
     LAYERS = 4,

@@ -1,7 +1,7 @@
 /* BTSbot v1's last two layers and 4x4 pool. A block stays on its multiprocessor and takes alerts in
  * turn, each as an upper and a lower band of rows. Its two warpgroups take half of the columns
  * each, as two strips of eight, so that one load of the weights serves a whole band. */
-#include "backend/cuda/btsbot1.cuh"
+#include "backend/cuda/btsbot1/btsbot1.cuh"
 
 enum {
     THREADS = 2 * SL_WARPGROUP_THREADS,

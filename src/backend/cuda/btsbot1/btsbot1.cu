@@ -1,5 +1,5 @@
 /* Packs BTSbot v1's weights and launches its kernels. */
-#include "backend/cuda/btsbot1.cuh"
+#include "backend/cuda/btsbot1/btsbot1.cuh"
 
 #include <math.h>
 #include <string.h>

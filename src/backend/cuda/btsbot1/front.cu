@@ -1,6 +1,6 @@
 /* BTSbot v1's first two layers and 2x2 pool. A block is one warpgroup and takes a band of 16 rows;
  * two blocks share a Hopper multiprocessor, so that one's products cover the other's pauses. */
-#include "backend/cuda/btsbot1.cuh"
+#include "backend/cuda/btsbot1/btsbot1.cuh"
 
 enum {
     THREADS = SL_WARPGROUP_THREADS,

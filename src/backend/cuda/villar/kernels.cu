@@ -4,11 +4,11 @@
  * curve has more threads per candidate, up to a block, which keeps all warps about equally short.
  * That share depends on the curve's length alone, so its fit does not depend on the batch. The
  * exponentials are the hardware's, so a fit is not the CPU's to the bit. */
-#include "backend/cuda/villar_kernels.cuh"
+#include "backend/cuda/villar/kernels.cuh"
 
-#include "science/villar_polish.h"
-#include "science/villar_report.h"
-#include "science/villar_swarm.h"
+#include "fit/villar/polish.h"
+#include "fit/villar/report.h"
+#include "fit/villar/swarm.h"
 
 enum { WARP = LANE_WARP, BLOCK = WARP * LANE_BLOCK_WARPS };
 static_assert(VILLAR_MAX_SWARMS <= (int)WARP && VILLAR_HOPS <= (int)WARP,

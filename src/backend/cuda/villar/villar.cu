@@ -1,15 +1,15 @@
 /* Takes a batch's curves to the Villar kernels and brings their fits back.
  *
  * Device memory holds the points of an ordinary batch. One with more goes in several rounds. */
-#include "backend/cuda/villar.cuh"
+#include "backend/cuda/villar/villar.cuh"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cuda/villar_kernels.cuh"
+#include "backend/cuda/villar/kernels.cuh"
 
 extern "C" {
-#include "science/villar_curve.h"
+#include "fit/villar/curve.h"
 }
 
 enum { POINTS_PER_SLOT = 128 }; /* three times the mean of real curves */
