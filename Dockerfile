@@ -4,7 +4,8 @@ FROM mambaorg/micromamba:2-debian12-slim AS build
 USER root
 RUN apt-get update && apt-get install -y --no-install-recommends make && rm -rf /var/lib/apt/lists
 WORKDIR /starling
-COPY Makefile environment.yml ./
+COPY Makefile ./
+COPY environment environment
 COPY scripts/make-env scripts/
 RUN make env
 COPY . .

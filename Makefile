@@ -1,4 +1,4 @@
-# The front door. CMake does the build, inside one conda-forge environment.
+# The front door. CMake does the build, inside a conda-forge environment that grows as needed.
 STARLING_ENV ?= $(CURDIR)/.conda
 BUILD ?= build
 CMAKE_FLAGS ?=
@@ -7,34 +7,48 @@ export PATH := $(STARLING_ENV)/bin:$(PATH)
 export STARLING_ENV
 export STARLING_BUILD := $(abspath $(BUILD))
 
-.PHONY: all env configure everything test demo lint bench bench-compare install dist clean
+# Brings the environment up to the part $(1) of environment/, and configures the build in it.
+define configure
+	@scripts/make-env $(1)
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE -DCMAKE_PREFIX_PATH=$(STARLING_ENV) \
+		-DCMAKE_C_COMPILER=$(STARLING_ENV)/bin/gcc -DCMAKE_C_COMPILER_LAUNCHER=ccache \
+		-DCMAKE_CUDA_COMPILER_LAUNCHER=ccache $(CMAKE_FLAGS)
+endef
 
-all: configure
+.PHONY: all env lock everything test demo lint bench bench-compare install dist clean
+.NOTPARALLEL:
+
+all:
+	$(call configure,build)
 	cmake --build $(BUILD)
 
 env:
-	@scripts/make-env
+	@scripts/make-env build
 
-configure: env
-	@cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE -DCMAKE_PREFIX_PATH=$(STARLING_ENV) \
-		-DCMAKE_C_COMPILER=$(STARLING_ENV)/bin/gcc $(CMAKE_FLAGS)
+lock:
+	python3 scripts/lock.py
 
-everything: configure
+everything:
+	$(call configure,test)
 	cmake --build $(BUILD) --target all tests benchmarks
 
-test: everything
+test:
+	$(call configure,test)
+	cmake --build $(BUILD) --target all tests
 	python -m pytest -n auto $(PYTEST_FLAGS)
 
 demo: all
 	@scripts/demo
 
-lint: configure
+lint:
+	$(call configure,lint)
 	scripts/lint
 
 bench: everything
 	@scripts/bench
 
 bench-compare: all
+	@scripts/make-env test
 	@python bench/compare_commits.py $(BASE)
 
 install: all

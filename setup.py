@@ -39,7 +39,7 @@ class BuildWithProgram(build_py):
 
 class AnyPythonWheel(bdist_wheel):
     def get_tag(self) -> tuple[str, str, str]:
-        return "py3", "none", "manylinux_2_28_x86_64"  # the sysroot of environment.yml
+        return "py3", "none", "manylinux_2_28_x86_64"  # the sysroot of environment/build.yml
 
 
 class WithBinaries(Distribution):

@@ -1,10 +1,11 @@
-# Everything that builds, tests and checks starling. `make` creates it in .conda.
+# What builds and installs starling. After a change here or beside it, run `make lock`.
 channels: [conda-forge, nodefaults]
 dependencies:
   # Toolchain. The sysroot sets the oldest glibc that the binaries run on.
   - gcc=14.4.0
   - gxx=14.4.0
   - sysroot_linux-64=2.28
+  - ccache=4.14
   - cmake=4.4.4
   - ninja=1.13.2
   - pkg-config=0.29.2
@@ -14,7 +15,6 @@ dependencies:
   - cuda-cudart-dev=12.9.79
   - cuda-cudart-static=12.9.79
   # Libraries
-  - icu=78.3
   - jansson=2.15.0
   - libarchive=3.8.7=lgpl*  # the other build links LZO, which is under the GPL
   - libcurl=8.23.0
@@ -23,7 +23,7 @@ dependencies:
   - libiconv=1.18
   - libmongoc=1.23.2
   - librdkafka=2.14.1
-  - onnx=1.21.0
+  - onnx=1.21.0  # for its onnx.proto
   - onnxruntime-cpp=1.24.2=*cpu*
   - openssl=3.6.5
   - protobuf-c=1.5.2
@@ -32,32 +32,8 @@ dependencies:
   - yaml=0.2.5
   - zlib=1.3.2
   - zstd=1.5.7
-  # Servers that the tests start on loopback
-  - minio-server=2025.01.20.14.49.07
-  - mongodb=8.0.23
-  - valkey-server=9.1.0
-  # The Python package and the tests
+  # The archive and the wheel
   - python=3.12.15
-  - astropy-base=8.0.1
-  - cmocka=2.0.1
-  - cramjam=2.11.0
-  - fastavro=1.12.1
-  - matplotlib-base=3.11.2
-  - numpy=2.5.4
-  - pandas=3.0.6
   - pip=26.2.1
-  - pymongo=4.18.2
-  - pytest=9.1.1
-  - pytest-xdist=3.8.0
-  - python-build=1.6.1
-  - python-confluent-kafka=2.14.0
-  - redis-py=7.4.0
   - setuptools=84.0.0
   - wheel=0.48.0
-  # Linters
-  - clang-22=22.1.0
-  - clang-format=22.1.0
-  - clang-tools=22.1.0
-  - mypy=1.20.0
-  - pandas-stubs=3.0.0.260204
-  - ruff=0.16.9
