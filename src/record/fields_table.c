@@ -19,7 +19,8 @@
 #define OR_NULL .guarded = true, .nullable = true
 
 static_assert(offsetof(sl_rate, present) == 0 && offsetof(sl_band_stats, present) == 0 &&
-              offsetof(sl_villar_fit, present) == 0, "a guarded group starts with `present`");
+              offsetof(sl_villar_fit, present) == 0 && offsetof(sl_forecast, present) == 0,
+              "a guarded group starts with `present`");
 
 #define PARENT sl_rate
 static const sl_field_row rate[] = {
@@ -140,6 +141,32 @@ static const sl_field_row villar_fit[] = {
     {0}};
 #undef PARENT
 
+#define PARENT sl_forecast
+#define FORECAST(member, key, in_unit, text) {NAMED(member, key, "forecast_" key, in_unit, text)}
+#define QUANTILES(member, in_unit, text)                                                           \
+    FORECAST(member[SL_P16], #member "_p16", in_unit, text ": 16th percentile"),                   \
+    FORECAST(member[SL_P50], #member "_p50", in_unit, text ": median"),                            \
+    FORECAST(member[SL_P84], #member "_p84", in_unit, text ": 84th percentile")
+#define CHANCE(type, key, text) {NAMED(p_type[type], key, key, "", text)}
+static const sl_field_row forecast[] = {
+    QUANTILES(peak_jd, "JD", "When a supernova is brightest in r, which may be past"),
+    QUANTILES(peak_mag, "AB mag", "Its r magnitude then"),
+    QUANTILES(mag_3d, "AB mag", "Its r magnitude 3 days after forecast_from_jd"),
+    QUANTILES(mag_7d, "AB mag", "Its r magnitude 7 days after forecast_from_jd"),
+    {VALUE(p_bright, "", "Chance that the peak is brighter than 18.5 in r")},
+    CHANCE(SL_SN_IA, "p_sn_ia", "Chance of type Ia, among transients that get a spectrum"),
+    CHANCE(SL_SN_II, "p_sn_ii", "Chance of type II"),
+    CHANCE(SL_SN_IBC, "p_sn_ibc", "Chance of type Ib or Ic, with IIb, Ibn and Icn"),
+    CHANCE(SL_SN_IIN, "p_sn_iin", "Chance of type IIn, with SLSN-II"),
+    CHANCE(SL_SLSN, "p_slsn", "Chance of a superluminous supernova of type I"),
+    CHANCE(SL_OTHER_TYPE, "p_other", "What the five types leave of 1; no test for a non-supernova"),
+    FORECAST(from_jd, "from_jd", "JD", "Time of the latest detection that the forecast used"),
+    FORECAST(first_jd, "first_jd", "JD", "Time of the first: no gap after it is over 60 days"),
+    FORECAST(n_detections, "n_detections", "", "Detections from the first to the latest"),
+    FORECAST(version, "version", "", "Names the forecast's weights"),
+    {0}};
+#undef PARENT
+
 #define PARENT sl_result
 #define SCORE(index, key, text) NAMED(scores[index], key, key, "", text)
 static const sl_field_row classifications[SL_STANDARD_MODELS + 1] = {
@@ -167,6 +194,7 @@ const sl_field_row sl_result_rows[] = {
     {GROUP(properties, "properties", "", properties)},
     {GROUP(fit, "villar_fit", "fit_", villar_fit), .guarded = true, .nan_on_wire = true,
      .of_fits = true},
+    {GROUP(forecast, "forecast", "", forecast), .guarded = true, .of_fits = true},
     {VALUE(reasons, "", "Why each missing value is missing"), .of_fits = true},
     {.name = "warning", .flat = "warning", .unit = "", .type = SL_FIELD_WARNING,
      .description = "Null, unless the networks were untrained and the scores mean nothing",

@@ -5,11 +5,18 @@
 #include <string.h>
 
 const char *const sl_reason_names[SL_REASON_COUNT] = {
-    [SL_REASON_MISSING_STAMP] = "missing_stamp",   [SL_REASON_BAD_STAMP] = "bad_stamp",
-    [SL_REASON_BLANK_STAMP] = "blank_stamp",       [SL_REASON_MISSING_FEATURE] = "missing_feature",
-    [SL_REASON_SCORE_FAILED] = "score_failed",     [SL_REASON_NO_PHOTOMETRY] = "no_photometry",
-    [SL_REASON_TOO_FEW_POINTS] = "too_few_points", [SL_REASON_FIT_FAILED] = "fit_failed",
-    [SL_REASON_NOT_ASKED] = "not_asked",           [SL_REASON_BAD_HISTORY] = "bad_history",
+    [SL_REASON_MISSING_STAMP] = "missing_stamp",
+    [SL_REASON_BAD_STAMP] = "bad_stamp",
+    [SL_REASON_BLANK_STAMP] = "blank_stamp",
+    [SL_REASON_MISSING_FEATURE] = "missing_feature",
+    [SL_REASON_SCORE_FAILED] = "score_failed",
+    [SL_REASON_NO_PHOTOMETRY] = "no_photometry",
+    [SL_REASON_TOO_FEW_POINTS] = "too_few_points",
+    [SL_REASON_FIT_FAILED] = "fit_failed",
+    [SL_REASON_NOT_ASKED] = "not_asked",
+    [SL_REASON_BAD_HISTORY] = "bad_history",
+    [SL_REASON_TOO_FEW_DETECTIONS] = "too_few_detections",
+    [SL_REASON_OUTSIDE_TRAINING] = "outside_training",
 };
 
 void sl_reasons_add(sl_reasons *reasons, sl_reason kind, const char *format, ...)

@@ -1,12 +1,13 @@
 /* All that starling says about one alert, or about one light curve from a table. */
 #pragma once
 
+#include "record/forecast.h"
 #include "record/model_input.h"
 #include "record/properties.h"
 #include "record/reasons.h"
 #include "record/villar_fit.h"
 
-/* Holds no pointers, so it can be copied. A table's result has only object_id, fit and reasons. */
+/* Holds no pointers, so it can be copied. A table's result has no alert's values. */
 typedef struct {
     int64_t candid;
     char object_id[SL_NAME_SIZE];
@@ -19,5 +20,6 @@ typedef struct {
     bool untrained;              /* a network's weights are random, so the scores mean nothing */
     sl_properties properties;
     sl_villar_fit fit;
+    sl_forecast forecast;
     sl_reasons reasons;
 } sl_result;
