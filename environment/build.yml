@@ -15,10 +15,12 @@ dependencies:
   - cuda-cudart-dev=12.9.79
   - cuda-cudart-static=12.9.79
   # Libraries
+  - cfitsio=4.6.4
   - jansson=2.15.0
   - libarchive=3.8.7=lgpl*  # the other build links LZO, which is under the GPL
   - libcurl=8.23.0
   - libdeflate=1.25
+  - libduckdb=1.5.1
   - libhiredis=1.3.0
   - libiconv=1.18
   - libmongoc=1.23.2
