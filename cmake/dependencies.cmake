@@ -2,9 +2,9 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARY REQUIRED IMPORTED_TARGET
-                  libdeflate jansson libarchive zlib libprotobuf-c libcrypto cfitsio icu-uc)
+                  libdeflate jansson libarchive zlib libprotobuf-c libcrypto cfitsio sqlite3 icu-uc)
 pkg_check_modules(PROGRAM REQUIRED IMPORTED_TARGET
-                  sqlite3 rdkafka hiredis libmongoc-1.0 libcurl yaml-0.1)
+                  rdkafka hiredis libmongoc-1.0 libcurl yaml-0.1)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/database.h"
 #include "base/path.h"
-#include "files/database.h"
 #include "results/reader.h"
 
 starling_status sl_results_set_schema(sl_results *results, bool fits_only,

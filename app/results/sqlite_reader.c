@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "files/database.h"
+#include "base/database.h"
 #include "results/reader.h"
 
 typedef struct {

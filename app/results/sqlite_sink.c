@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/database.h"
 #include "engine/options.h"
-#include "files/database.h"
 #include "results/formats.h"
 
 typedef struct {

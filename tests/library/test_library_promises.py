@@ -26,7 +26,7 @@ def test_the_library_exports_the_header_and_the_header_is_pinned():
 
 def test_the_library_links_no_server_client():
     needed = output_of("patchelf", "--print-needed", BUILD / "libstarling.so")
-    assert not re.search("mongo|kafka|redis|curl|sqlite|onnxruntime|cuda", needed)
+    assert not re.search("mongo|kafka|redis|curl|onnxruntime|cuda", needed)
 
 
 def test_the_packages_structs_are_the_headers_in_c_and_cpp():

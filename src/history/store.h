@@ -1,7 +1,7 @@
 /* The history file: a SQLite table with one row for each object, which holds all its points. */
 #pragma once
 
-#include "files/database.h"
+#include "base/database.h"
 #include "record/alert.h"
 
 /* Of one object; ZTF's busiest have some thousands. A row may pass it once, and is then refused

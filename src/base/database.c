@@ -1,4 +1,4 @@
-#include "files/database.h"
+#include "base/database.h"
 
 #include <inttypes.h>
 #include <string.h>
