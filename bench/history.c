@@ -51,7 +51,7 @@ static void make_alert(workload *load, bool timed, sl_alert *alert)
     sl_alert_clear(alert);
     snprintf(alert->object_id, SL_NAME_SIZE, "ZTF%010" PRIx64, sl_mix64((uint64_t)object) >> 24);
     for (int day = last - (timed ? PACKET_POINTS : load->points) + 1; day <= last; day++) {
-        sl_point point = sl_point_new(2460000 + day, day & 1, 1, SL_ORIGIN_DETECTION);
+        sl_point point = sl_point_new(2460000 + day, day & 1, 1, SL_SURVEY_ZTF, SL_KIND_DETECTION);
         if (!sl_photometry_add(&alert->photometry, point))
             exit(1);
     }

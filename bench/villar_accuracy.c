@@ -24,10 +24,7 @@ static void print_coverage(const char *name, sampling how, starling_objective ob
 }
 
 /* ZTF's nights fall within one day of MJD. */
-static bool is_left_out(sl_flux_point point)
-{
-    return (long)(point.jd - 0.5) % LEAVE_OUT_EVERY == 0;
-}
+static bool is_left_out(sl_point point) { return (long)(point.jd - 0.5) % LEAVE_OUT_EVERY == 0; }
 
 typedef struct {
     double *rms, *extra_sigma, *reduced_chi2; /* one for each curve; fluxes over the peak */
@@ -38,8 +35,7 @@ static void predict(const sl_named_curve *whole, const sl_villar_fit *fit, predi
 {
     double squares = 0;
     int count = 0;
-    for (const sl_flux_point *point = whole->points; point < whole->points + whole->count;
-         point++) {
+    for (const sl_point *point = whole->points; point < whole->points + whole->count; point++) {
         double phase = point->jd - fit->reference_jd;
         if (!is_left_out(*point) || phase < -50 || phase > 100)
             continue;

@@ -39,7 +39,9 @@ typedef enum {
     STARLING_BAND_U = 5,
     STARLING_BAND_J = 6,
     STARLING_BAND_H = 7,
-    STARLING_BAND_K = 8
+    STARLING_BAND_K = 8,
+    STARLING_BAND_C = 9, /* ATLAS's cyan and orange, which BOOM does not have */
+    STARLING_BAND_O = 10
 } starling_band;
 
 /* What the Villar fit minimises. */

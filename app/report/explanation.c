@@ -43,11 +43,9 @@ static const char *verdict(const account *a, const sl_point *point)
 
 static void write_points(const account *a)
 {
-    static const char *const origins[] = {[SL_ORIGIN_DETECTION] = "detection",
-                                          [SL_ORIGIN_FORCED] = "forced",
-                                          [SL_ORIGIN_LSST_DETECTION] = "LSST",
-                                          [SL_ORIGIN_LSST_FORCED] = "LSST forced",
-                                          [SL_ORIGIN_NON_DETECTION] = "limit"};
+    static const char *const origins[][3] = {
+        [SL_SURVEY_ZTF] = {"detection", "forced", "limit"},
+        [SL_SURVEY_RUBIN] = {"LSST", "LSST forced", "LSST limit"}};
     const sl_photometry *all = &a->alert->photometry;
     sl_buffer_printf(a->out, "\nPoints: %zu of %zu kept\n", a->curves.multisurvey.count,
                      all->count);
@@ -64,7 +62,7 @@ static void write_points(const account *a)
         else
             sl_buffer_printf(a->out, "%19s", "");
         const char *dropped = sl_why_point_dropped(a->alert, &a->curves, point);
-        sl_buffer_printf(a->out, " %-11s %s%s\n", origins[point->origin],
+        sl_buffer_printf(a->out, " %-11s %s%s\n", origins[point->survey][point->kind],
                          dropped ? "dropped: " : "", dropped ? dropped : verdict(a, point));
     }
 }
@@ -179,7 +177,7 @@ static void write_rate(const account *a, const char *name, const sl_rate *rate, 
 static void write_rates(const account *a)
 {
     sl_buffer_text(a->out, "\nPeaks and rates\n");
-    for (int band = 0; band < SL_BAND_COUNT; band++) {
+    for (int band = 0; band < SL_BOOM_BAND_COUNT; band++) {
         const sl_band_stats *stats = &a->result->properties.photstats.bands[band];
         if (!stats->present)
             continue;

@@ -66,7 +66,7 @@ starling_status starling_curves_add_points(starling_curves *curves, const char *
     for (size_t i = 0; added && i < count; i++) {
         starling_point p = points[i];
         added = sl_named_curve_add(
-            curve, (sl_flux_point){p.jd, p.flux, p.flux_err, p.band, p.negative != 0});
+            curve, sl_point_of_flux(p.jd, p.band, p.flux, p.flux_err, p.negative != 0));
     }
     return added ? STARLING_OK : sl_out_of_memory(err);
 }
@@ -112,7 +112,10 @@ static starling_results *start_results(const starling_curves *curves,
 
 static bool add_points(starling_results *results, const sl_named_curve *curve)
 {
-    for (const sl_flux_point *p = curve->points; p != curve->points + curve->count; p++) {
+    for (size_t i = 0; i < curve->count; i++) {
+        if (curve->points[i].state != SL_POINT_USABLE)
+            continue;
+        sl_flux_point point = sl_point_as_flux(&curve->points[i]), *p = &point;
         const sl_value row[] = {{.null = !curve->object_id[0], .text = curve->object_id},
                                 {.null = !isfinite(p->jd), .number = p->jd},
                                 {.text = sl_band_names[p->band]},

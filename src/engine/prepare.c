@@ -1,7 +1,7 @@
 #include "engine/prepare.h"
 
 #include "codec/stamp.h"
-#include "fit/villar/curve.h"
+#include "fit/prepare.h"
 #include "science/features.h"
 #include "science/properties.h"
 
@@ -13,8 +13,6 @@ struct sl_preparer {
     const sl_engine_info *engine;
     sl_stamp_decoder *stamps;
     sl_light_curves curves;
-    sl_flux_point *fluxes;
-    size_t flux_capacity;
 };
 
 sl_preparer *sl_preparer_new(const sl_engine *engine)
@@ -34,7 +32,6 @@ void sl_preparer_free(sl_preparer *preparer)
         return;
     sl_stamp_decoder_free(preparer->stamps);
     sl_light_curves_free(&preparer->curves);
-    free(preparer->fluxes);
     free(preparer);
 }
 
@@ -77,17 +74,6 @@ static void prepare_model_inputs(sl_preparer *preparer, sl_batch *batch, size_t 
     }
 }
 
-static bool prepare_curve(sl_preparer *preparer, sl_villar_curve *curve, sl_reasons *reasons)
-{
-    const sl_photometry *photometry = &preparer->curves.multisurvey;
-    if (!sl_reserve((void *)&preparer->fluxes, &preparer->flux_capacity, photometry->count + 1,
-                    sizeof *preparer->fluxes))
-        return false;
-    for (size_t i = 0; i < photometry->count; i++)
-        preparer->fluxes[i] = sl_point_as_flux(&photometry->points[i]);
-    return sl_villar_prepare(preparer->fluxes, photometry->count, curve, reasons);
-}
-
 starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, starling_error *err)
 {
     const sl_alert *alert = &batch->alerts[slot];
@@ -109,9 +95,8 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
     else
         sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "classification is switched off");
 
-    if (!preparer->engine->fits)
-        sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "the fit is switched off");
-    else if (!prepare_curve(preparer, &batch->curves[slot], &result->reasons))
+    sl_villar_curve *curve = batch->curves ? &batch->curves[slot] : NULL;
+    if (!sl_fits_prepare(preparer->engine, &preparer->curves.measured, curve, result))
         return sl_out_of_memory(err);
     return STARLING_OK;
 }

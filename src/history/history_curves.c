@@ -26,14 +26,11 @@ static starling_status add_object(void *context, const char *object_id,
     sl_named_curve *curve = sl_curve_set_get(&self->reader->set, object_id);
     if (!curve || !sl_light_curves_build(&self->curves, &last, false))
         return sl_out_of_memory(err);
-    const sl_photometry *usable = &self->curves.multisurvey;
-    for (size_t i = 0; i < usable->count; i++) {
-        const sl_point *point = &usable->points[i];
-        if (point->band != STARLING_BAND_G && point->band != STARLING_BAND_R)
-            continue;
-        if (!sl_named_curve_add(curve, sl_point_as_flux(point)))
+    const sl_photometry *measured = &self->curves.measured;
+    for (size_t i = 0; i < measured->count; i++) {
+        if (!sl_named_curve_add(curve, measured->points[i]))
             return sl_out_of_memory(err);
-        self->reader->points++;
+        self->reader->points += measured->points[i].state == SL_POINT_USABLE;
     }
     return STARLING_OK;
 }

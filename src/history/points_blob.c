@@ -10,13 +10,12 @@ typedef struct __attribute__((packed)) {
     uint8_t state; /* an sl_point_state, plus NEGATIVE */
 } stored_point;
 
-enum { NEGATIVE = 0x80 };
+enum { NEGATIVE = 0x80, NON_DETECTION = 4 };
 
 _Static_assert(sizeof(stored_point) == 20 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "the stored layout");
-_Static_assert(SL_ORIGIN_FORCED == 1 && SL_ORIGIN_NON_DETECTION == 4 && SL_POINT_UPPER_LIMIT == 1 &&
-                   SL_POINT_LOW_SNR == 2 && SL_POINT_BAD_PROCSTATUS == 3 &&
-                   SL_POINT_NO_MAGNITUDE == 4,
+_Static_assert(SL_KIND_FORCED == 1 && SL_POINT_UPPER_LIMIT == 1 && SL_POINT_LOW_SNR == 2 &&
+                   SL_POINT_BAD_PROCSTATUS == 3 && SL_POINT_NO_MAGNITUDE == 4,
                "history files hold these numbers");
 
 bool sl_points_pack(const sl_photometry *photometry, size_t old_size, sl_buffer *blob)
@@ -30,13 +29,15 @@ bool sl_points_pack(const sl_photometry *photometry, size_t old_size, sl_buffer 
     memset(stored + count, 0, size - used);
     for (size_t i = 0; i < count; i++) {
         const sl_point *point = &photometry->points[i];
-        stored[i] = (stored_point){.jd = point->jd,
-                                   .mag = point->mag,
-                                   .mag_err = point->mag_err,
-                                   .band = point->band,
-                                   .origin = point->origin,
-                                   .programid = point->programid,
-                                   .state = point->state | (point->negative ? NEGATIVE : 0)};
+        stored[i] =
+            (stored_point){.jd = point->jd,
+                           .mag = point->mag,
+                           .mag_err = point->mag_err,
+                           .band = point->band,
+                           .origin = point->kind == SL_KIND_LIMIT ? NON_DETECTION
+                                                                  : point->survey * 2 + point->kind,
+                           .programid = point->programid,
+                           .state = point->state | (point->negative ? NEGATIVE : 0)};
     }
     return true;
 }
@@ -53,17 +54,18 @@ starling_status sl_points_unpack(sl_bytes blob, size_t count, sl_photometry *pho
         stored_point stored;
         memcpy(&stored, blob.data + i * sizeof stored, sizeof stored);
         uint8_t state = stored.state & ~NEGATIVE;
-        if (!isfinite(stored.jd) || stored.band >= SL_BAND_COUNT ||
-            stored.origin > SL_ORIGIN_NON_DETECTION || state > SL_POINT_NO_MAGNITUDE)
+        if (!isfinite(stored.jd) || stored.band >= SL_BOOM_BAND_COUNT ||
+            stored.origin > NON_DETECTION || state > SL_POINT_NO_MAGNITUDE)
             return sl_fail(err, STARLING_BAD_INPUT, "its stored point %zu is damaged", i + 1);
-        photometry->points[i] = (sl_point){.jd = stored.jd,
-                                           .mag = stored.mag,
-                                           .mag_err = stored.mag_err,
-                                           .band = stored.band,
-                                           .origin = stored.origin,
-                                           .state = state,
-                                           .programid = stored.programid,
-                                           .negative = (stored.state & NEGATIVE) != 0};
+        bool limit = stored.origin == NON_DETECTION;
+        sl_point *point = &photometry->points[i];
+        *point = sl_point_new(stored.jd, stored.band, stored.programid, stored.origin / 2 % 2,
+                              limit ? SL_KIND_LIMIT : stored.origin % 2);
+        if (limit)
+            sl_point_set_limit(point, stored.mag);
+        else
+            sl_point_set_mag(point, stored.mag, stored.mag_err, (stored.state & NEGATIVE) != 0);
+        point->state = state;
     }
     photometry->count = count;
     return STARLING_OK;

@@ -1,26 +1,7 @@
 #include "record/alert.h"
 
-#include <stdlib.h>
-
-const char *const sl_band_names[SL_BAND_COUNT] = {"g", "r", "i", "z", "y", "u", "j", "h", "k"};
-
 #define QUOTE(name) #name,
 const char *const sl_candidate_names[SL_CANDIDATE_FIELD_COUNT] = {SL_CANDIDATE_FIELDS(QUOTE)};
-
-bool sl_photometry_add(sl_photometry *photometry, sl_point point)
-{
-    if (!sl_reserve((void *)&photometry->points, &photometry->capacity, photometry->count + 1,
-                    sizeof point))
-        return false;
-    photometry->points[photometry->count++] = point;
-    return true;
-}
-
-void sl_photometry_free(sl_photometry *photometry)
-{
-    free(photometry->points);
-    *photometry = (sl_photometry){0};
-}
 
 void sl_alert_clear(sl_alert *alert)
 {

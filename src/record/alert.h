@@ -1,14 +1,9 @@
 /* One alert as a source delivers it, whether from a packet or from BOOM's database. */
 #pragma once
 
-#include "base/buffer.h"
+#include "record/point.h"
 
-enum {
-    SL_BAND_COUNT = STARLING_BAND_K + 1,
-    SL_NAME_SIZE = 64 /* object ids and designations, with their NUL */
-};
-
-extern const char *const sl_band_names[SL_BAND_COUNT];
+enum { SL_NAME_SIZE = 64 }; /* object ids and designations, with their NUL */
 
 /* The candidate's numbers that starling reads, under ZTF's names. */
 /* clang-format off */
@@ -49,43 +44,6 @@ static inline void sl_candidate_set(sl_candidate *candidate, sl_candidate_field 
     candidate->present |= UINT64_C(1) << field;
     candidate->values[field] = value;
 }
-
-/* Which of BOOM's arrays a point belongs to. At one time and band, the earlier origin wins. */
-typedef enum {
-    SL_ORIGIN_DETECTION,
-    SL_ORIGIN_FORCED,
-    SL_ORIGIN_LSST_DETECTION,
-    SL_ORIGIN_LSST_FORCED,
-    SL_ORIGIN_NON_DETECTION
-} sl_origin;
-
-/* Why a point is in no light curve, as far as the point alone shows. */
-typedef enum {
-    SL_POINT_USABLE,
-    SL_POINT_UPPER_LIMIT,    /* a non-detection; `mag` holds the limit */
-    SL_POINT_LOW_SNR,        /* forced photometry under S/N 3 */
-    SL_POINT_BAD_PROCSTATUS, /* forced photometry that ZTF's pipeline flagged */
-    SL_POINT_NO_MAGNITUDE    /* no magnitude, error or S/N */
-} sl_point_state;
-
-typedef struct {
-    double jd;
-    float mag, mag_err; /* AB; meaningful if the point is usable */
-    uint8_t band;       /* starling_band */
-    uint8_t origin;     /* sl_origin */
-    uint8_t state;      /* sl_point_state */
-    uint8_t programid;  /* 1 is public */
-    bool negative;
-} sl_point;
-
-/* Owned; all zeros is an empty list. */
-typedef struct {
-    sl_point *points;
-    size_t count, capacity;
-} sl_photometry;
-
-bool sl_photometry_add(sl_photometry *photometry, sl_point point); /* false: out of memory */
-void sl_photometry_free(sl_photometry *photometry);
 
 enum { SL_STAMP_SCIENCE, SL_STAMP_TEMPLATE, SL_STAMP_DIFFERENCE, SL_STAMP_COUNT };
 

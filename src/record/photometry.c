@@ -1,6 +1,7 @@
 #include "record/photometry.h"
 
-#include <math.h>
+#include "record/magnitude.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -15,7 +16,7 @@ bool sl_band_from_fid(int64_t fid, starling_band *band)
 
 bool sl_band_from_name(const char *name, starling_band *band)
 {
-    for (int i = 0; i < SL_BAND_COUNT; i++)
+    for (int i = 0; i < SL_BOOM_BAND_COUNT; i++)
         if (strcmp(name, sl_band_names[i]) == 0) {
             *band = (starling_band)i;
             return true;
@@ -30,26 +31,6 @@ bool sl_isdiffpos_is_true(sl_bytes text)
     return text.size == 4 && strncasecmp((const char *)text.data, "true", 4) == 0;
 }
 
-sl_point sl_point_new(double jd, starling_band band, int64_t programid, sl_origin origin)
-{
-    return (sl_point){
-        .jd = jd,
-        .mag = NAN,
-        .mag_err = NAN,
-        .band = (uint8_t)band,
-        .origin = (uint8_t)origin,
-        .state = SL_POINT_NO_MAGNITUDE,
-        .programid = programid >= 0 && programid <= UINT8_MAX ? (uint8_t)programid : 0,
-    };
-}
-
-static void set_magnitude(sl_point *point, float mag, float mag_err)
-{
-    point->mag = mag;
-    point->mag_err = mag_err;
-    point->state = isfinite(mag) && !isnan(mag_err) ? SL_POINT_USABLE : SL_POINT_NO_MAGNITUDE;
-}
-
 bool sl_point_from_history(const sl_history_reading *reading, sl_point *point)
 {
     starling_band band;
@@ -57,16 +38,15 @@ bool sl_point_from_history(const sl_history_reading *reading, sl_point *point)
         return false;
     int given = !isnan(reading->magpsf) + !isnan(reading->sigmapsf) + reading->has_isdiffpos;
     if (given == 3) {
-        *point = sl_point_new(reading->jd, band, reading->programid, SL_ORIGIN_DETECTION);
-        point->negative = !reading->isdiffpos;
-        set_magnitude(point, reading->magpsf, reading->sigmapsf);
+        *point =
+            sl_point_new(reading->jd, band, reading->programid, SL_SURVEY_ZTF, SL_KIND_DETECTION);
+        sl_point_set_mag(point, reading->magpsf, reading->sigmapsf, !reading->isdiffpos);
         return true;
     }
     if (given > 0 || isnan(reading->diffmaglim))
         return false;
-    *point = sl_point_new(reading->jd, band, reading->programid, SL_ORIGIN_NON_DETECTION);
-    point->mag = reading->diffmaglim;
-    point->state = SL_POINT_UPPER_LIMIT;
+    *point = sl_point_new(reading->jd, band, reading->programid, SL_SURVEY_ZTF, SL_KIND_LIMIT);
+    sl_point_set_limit(point, reading->diffmaglim);
     return true;
 }
 
@@ -76,16 +56,21 @@ bool sl_point_from_forced(const sl_forced_reading *reading, sl_point *point)
     if (!sl_band_from_fid(reading->fid, &band) || isnan(reading->magzpsci) ||
         isnan(reading->flux_err) || reading->flux_err == SL_FORCED_NO_VALUE)
         return false;
-    *point = sl_point_new(reading->jd, band, reading->programid, SL_ORIGIN_FORCED);
+    *point = sl_point_new(reading->jd, band, reading->programid, SL_SURVEY_ZTF, SL_KIND_FORCED);
 
     if (!isnan(reading->flux) && reading->flux != SL_FORCED_NO_VALUE) {
         float size = fabsf(reading->flux);
-        point->negative = reading->flux < 0;
-        if (size / reading->flux_err > SL_FORCED_MIN_SNR)
-            set_magnitude(point, reading->magzpsci - 2.5f * log10f(size),
-                          2.5f / (float)M_LN10 * (reading->flux_err / size));
-        else
+        if (size / reading->flux_err >
+            SL_FORCED_MIN_SNR) { /* in float32, as BOOM's magnitudes are */
+            sl_point_set_mag(point, reading->magzpsci - 2.5f * log10f(size),
+                             2.5f / (float)M_LN10 * (reading->flux_err / size), reading->flux < 0);
+        } else {
+            double microjansky = sl_flux_from_mag(reading->magzpsci);
+            point->flux = microjansky * reading->flux;
+            point->flux_err = microjansky * reading->flux_err;
+            point->negative = reading->flux < 0;
             point->state = SL_POINT_LOW_SNR;
+        }
     }
     if (!reading->procstatus_ok)
         point->state = SL_POINT_BAD_PROCSTATUS;
@@ -96,20 +81,22 @@ sl_point sl_point_from_candidate(const sl_candidate *candidate)
 {
     const double *values = candidate->values;
     double programid = values[SL_CANDIDATE_programid];
-    sl_point point =
-        sl_point_new(values[SL_CANDIDATE_jd], candidate->band,
-                     fabs(programid) <= UINT8_MAX ? (int64_t)programid : 0, SL_ORIGIN_DETECTION);
+    sl_point point = sl_point_new(values[SL_CANDIDATE_jd], candidate->band,
+                                  fabs(programid) <= UINT8_MAX ? (int64_t)programid : 0,
+                                  SL_SURVEY_ZTF, SL_KIND_DETECTION);
     point.negative = candidate->negative;
     if (sl_candidate_has(candidate, SL_CANDIDATE_magpsf) &&
         sl_candidate_has(candidate, SL_CANDIDATE_sigmapsf))
-        set_magnitude(&point, (float)values[SL_CANDIDATE_magpsf],
-                      (float)values[SL_CANDIDATE_sigmapsf]);
+        sl_point_set_mag(&point, (float)values[SL_CANDIDATE_magpsf],
+                         (float)values[SL_CANDIDATE_sigmapsf], candidate->negative);
     return point;
 }
 
 static bool precedes(const sl_point *a, const sl_point *b)
 {
-    return a->jd < b->jd || (a->jd == b->jd && a->origin < b->origin);
+    if (a->jd != b->jd)
+        return a->jd < b->jd;
+    return a->survey != b->survey ? a->survey < b->survey : a->kind < b->kind;
 }
 
 /* Where the ordered stretch that begins at `start` ends. */
@@ -161,6 +148,15 @@ bool sl_photometry_sort(sl_photometry *photometry)
     if (to != photometry->points)
         memcpy(photometry->points, to, count * sizeof *to);
     return true;
+}
+
+bool sl_photometry_measured(const sl_point *points, size_t count, sl_photometry *measured)
+{
+    measured->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (sl_point_is_measured(&points[i]) && !sl_photometry_add(measured, points[i]))
+            return false;
+    return sl_photometry_sort(measured);
 }
 
 bool sl_photometry_merge(sl_photometry *photometry)

@@ -4,23 +4,17 @@
 
 #include "record/alert.h"
 
-enum { SL_PUBLIC_PROGRAM = 1 };
-
 #define SL_FORCED_MIN_SNR 3.0f
 #define SL_FORCED_NO_VALUE (-99999.0f) /* how ZTF marks a forced flux that it could not measure */
 
 /* False for a `fid` that is not 1, 2 or 3, which drops a history point or rejects an alert. */
 bool sl_band_from_fid(int64_t fid, starling_band *band);
 
-/* False unless `name` is one of sl_band_names. */
+/* False unless `name` is the name of one of BOOM's bands. */
 bool sl_band_from_name(const char *name, starling_band *band);
 
 /* `isdiffpos` is true for "t", "true" and "1" in any case, and false for any other text. */
 bool sl_isdiffpos_is_true(sl_bytes text);
-
-/* A point with no magnitude yet. A programid that is not in 0..255 becomes 0, which is not public.
- */
-sl_point sl_point_new(double jd, starling_band band, int64_t programid, sl_origin origin);
 
 /* An element of a packet's `prv_candidates`. */
 typedef struct {
@@ -48,11 +42,15 @@ bool sl_point_from_forced(const sl_forced_reading *reading, sl_point *point);
 /* The alert's own detection. Add it after the packet's history, whose copy of it wins. */
 sl_point sl_point_from_candidate(const sl_candidate *candidate);
 
-/* Sorts by time, then origin, and keeps the order of equals. Times must not be NaN.
+/* Sorts by time, survey and kind, and keeps the order of equals. Times must not be NaN.
  * False if memory runs out. */
 bool sl_photometry_sort(sl_photometry *photometry);
 
-/* Drops times that are not finite, sorts, and keeps the first point of each time and origin. So
+/* Replaces `measured` with those of `points` that have a flux or a limit, sorted. False if memory
+ * runs out. */
+bool sl_photometry_measured(const sl_point *points, size_t count, sl_photometry *measured);
+
+/* Drops times that are not finite, sorts, and keeps the first of each time, survey and kind. So
  * that stored points win, append a later packet's after them. False if memory runs out. */
 bool sl_photometry_merge(sl_photometry *photometry);
 

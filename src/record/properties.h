@@ -23,7 +23,7 @@ typedef struct {
 } sl_band_stats;
 
 typedef struct {
-    sl_band_stats bands[SL_BAND_COUNT];
+    sl_band_stats bands[SL_BOOM_BAND_COUNT];
 } sl_photstats;
 
 typedef struct {

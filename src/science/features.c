@@ -57,7 +57,7 @@ static void derive(const sl_photometry *curve, double inputs[INPUT_COUNT])
     float faintest = -INFINITY;
     for (size_t i = 0; i < curve->count; i++) {
         const sl_point *point = &curve->points[i];
-        if (point->origin != SL_ORIGIN_DETECTION)
+        if (point->kind != SL_KIND_DETECTION)
             continue;
         if (!peak)
             start = fmin(start, point->jd);

@@ -45,25 +45,36 @@ static void drop_twins(sl_photometry *curve)
 bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool public_only)
 {
     const sl_photometry *known = &alert->photometry;
+    sl_photometry *measured = &curves->measured;
     sl_photometry *all = &curves->multisurvey;
     sl_photometry *ztf = &curves->ztf;
-    if (!make_room(all, known->count) || !make_room(ztf, known->count))
+    if (!make_room(measured, known->count) || !make_room(all, known->count) ||
+        !make_room(ztf, known->count))
         return false;
 
     double alert_jd = alert->candidate.values[SL_CANDIDATE_jd];
-    for (size_t i = 0; i < known->count; i++) {
-        const sl_point *point = &known->points[i];
-        if (!why_excluded(point, alert_jd) &&
+    for (const sl_point *point = known->points; point != known->points + known->count; point++)
+        if (isfinite(point->jd) && point->jd <= alert_jd &&
             (!public_only || point->programid == SL_PUBLIC_PROGRAM))
-            all->points[all->count++] = *point;
-    }
-    if (!sl_photometry_sort(all))
+            measured->points[measured->count++] = *point;
+    if (!sl_photometry_sort(measured))
         return false;
+
+    size_t count = measured->count;
+    measured->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        sl_point point = measured->points[i];
+        if (point.state == SL_POINT_USABLE)
+            all->points[all->count++] = point;
+        if (sl_point_is_measured(&point))
+            measured->points[measured->count++] = point;
+    }
+    drop_twins(measured);
     drop_twins(all);
 
-    /* ZTF's origins sort first, so an LSST twin never displaces one of these. */
+    /* ZTF's points sort first, so an LSST twin never displaces one of these. */
     for (size_t i = 0; i < all->count; i++)
-        if (all->points[i].origin <= SL_ORIGIN_FORCED)
+        if (all->points[i].survey == SL_SURVEY_ZTF)
             ztf->points[ztf->count++] = all->points[i];
     return true;
 }
@@ -72,6 +83,7 @@ void sl_light_curves_free(sl_light_curves *curves)
 {
     sl_photometry_free(&curves->ztf);
     sl_photometry_free(&curves->multisurvey);
+    sl_photometry_free(&curves->measured);
 }
 
 static size_t first_at_or_after(const sl_photometry *curve, double jd)
@@ -98,7 +110,8 @@ const char *sl_why_point_dropped(const sl_alert *alert, const sl_light_curves *c
     for (size_t i = first_at_or_after(curve, point->jd);
          i < curve->count && curve->points[i].jd == point->jd; i++) {
         const sl_point *kept = &curve->points[i];
-        if (kept->band == point->band && kept->origin == point->origin && kept->mag == point->mag)
+        if (kept->band == point->band && kept->survey == point->survey &&
+            kept->kind == point->kind && kept->mag == point->mag)
             return NULL;
     }
     return "another point has its time and band";

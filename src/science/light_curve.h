@@ -4,11 +4,12 @@
 #include "record/alert.h"
 #include "record/flux_point.h"
 
-/* The usable points up to the alert's time, in time order, one per time and band.
+/* The points up to the alert's time, in time order, one per time and band.
  * Owned and reused from alert to alert; all zeros is empty. */
 typedef struct {
-    sl_photometry ztf;         /* feeds photstats and `stationary` */
-    sl_photometry multisurvey; /* with LSST's points; feeds multisurvey_photstats and the fit */
+    sl_photometry ztf;         /* usable; feeds photstats and `stationary` */
+    sl_photometry multisurvey; /* with LSST's points; feeds multisurvey_photstats */
+    sl_photometry measured;    /* every survey's fluxes and limits; feeds sl_fits_prepare */
 } sl_light_curves;
 
 /* False if memory runs out. */
@@ -19,9 +20,3 @@ void sl_light_curves_free(sl_light_curves *curves);
  * `curves` were built from all programs. */
 const char *sl_why_point_dropped(const sl_alert *alert, const sl_light_curves *curves,
                                  const sl_point *point);
-
-static inline sl_flux_point sl_point_as_flux(const sl_point *point)
-{
-    return sl_flux_point_from_mag(point->jd, (starling_band)point->band, point->mag, point->mag_err,
-                                  point->negative);
-}

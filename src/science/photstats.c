@@ -100,11 +100,11 @@ static const char *fit_line(segment span, sl_rate *rate)
 }
 
 void sl_photstats_compute(const sl_photometry *curve, sl_photstats *stats,
-                          const char *no_rising[SL_BAND_COUNT],
-                          const char *no_fading[SL_BAND_COUNT])
+                          const char *no_rising[SL_BOOM_BAND_COUNT],
+                          const char *no_fading[SL_BOOM_BAND_COUNT])
 {
-    segment spans[SL_BAND_COUNT] = {0};
-    const sl_point *peaks[SL_BAND_COUNT] = {0};
+    segment spans[SL_BOOM_BAND_COUNT] = {0};
+    const sl_point *peaks[SL_BOOM_BAND_COUNT] = {0};
     for (size_t i = 0; i < curve->count; i++) {
         const sl_point *point = &curve->points[i];
         if (!peaks[point->band])
@@ -115,7 +115,7 @@ void sl_photstats_compute(const sl_photometry *curve, sl_photstats *stats,
     }
 
     *stats = (sl_photstats){0};
-    for (int band = 0; band < SL_BAND_COUNT; band++) {
+    for (int band = 0; band < SL_BOOM_BAND_COUNT; band++) {
         const sl_point *peak = peaks[band];
         if (!peak)
             continue;

@@ -9,5 +9,5 @@
 /* `curve` is in time order. For each band that has points, `no_rising` and `no_fading` receive why
  * that rate is null, in static text, or NULL. */
 void sl_photstats_compute(const sl_photometry *curve, sl_photstats *stats,
-                          const char *no_rising[SL_BAND_COUNT],
-                          const char *no_fading[SL_BAND_COUNT]);
+                          const char *no_rising[SL_BOOM_BAND_COUNT],
+                          const char *no_fading[SL_BOOM_BAND_COUNT]);

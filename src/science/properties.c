@@ -99,7 +99,7 @@ static sl_detection_history count_detections(const sl_photometry *curve, double 
     sl_detection_history history = {.first_neg_jd = NAN, .last_neg_jd = NAN};
     for (size_t i = 0; i < curve->count; i++) {
         const sl_point *point = &curve->points[i];
-        if (point->origin != SL_ORIGIN_DETECTION)
+        if (point->kind != SL_KIND_DETECTION)
             continue;
         bool recent = point->jd >= alert_jd - RECENT_DAYS;
         history.n_det++;

@@ -12,7 +12,7 @@ typedef struct {
     /* The condition that set each flag; NULL if the flag is false. */
     const char *rock, *star, *near_brightstar, *stationary;
     /* Why a rate in `photstats` is null; NULL if it is not, or the band has no point. */
-    const char *no_rising[SL_BAND_COUNT], *no_fading[SL_BAND_COUNT];
+    const char *no_rising[SL_BOOM_BAND_COUNT], *no_fading[SL_BOOM_BAND_COUNT];
 } sl_property_notes;
 
 /* sl_properties_compute, with its notes. */

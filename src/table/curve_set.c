@@ -1,5 +1,8 @@
 #include "table/curve_set.h"
 
+#include "fit/prepare.h"
+#include "record/photometry.h"
+
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +35,7 @@ sl_named_curve *sl_curve_set_get(sl_curve_set *set, const char *object_id)
     return curve;
 }
 
-bool sl_named_curve_add(sl_named_curve *curve, sl_flux_point point)
+bool sl_named_curve_add(sl_named_curve *curve, sl_point point)
 {
     if (!sl_reserve((void *)&curve->points, &curve->capacity, curve->count + 1, sizeof point))
         return false;
@@ -53,17 +56,13 @@ void sl_curve_set_free(sl_curve_set *set)
     *set = (sl_curve_set){0};
 }
 
-/* Works on a copy of the points, so that they can still be plotted. */
-static bool prepare(const sl_named_curve *from, sl_named_curve *copy, sl_villar_curve *curve,
-                    sl_result *result)
+static bool prepare(const sl_engine_info *engine, const sl_named_curve *from,
+                    sl_photometry *measured, sl_villar_curve *curve, sl_result *result)
 {
     *result = (sl_result){0};
     memcpy(result->object_id, from->object_id, SL_NAME_SIZE);
-    if (!sl_reserve((void *)&copy->points, &copy->capacity, from->count + 1, sizeof *copy->points))
-        return false;
-    if (from->count)
-        memcpy(copy->points, from->points, from->count * sizeof *copy->points);
-    return sl_villar_prepare(copy->points, from->count, curve, &result->reasons);
+    return sl_photometry_measured(from->points, from->count, measured) &&
+           sl_fits_prepare(engine, measured, curve, result);
 }
 
 size_t sl_curve_set_chunk(const sl_engine_info *engine)
@@ -79,15 +78,16 @@ starling_status sl_curve_set_fit(const sl_curve_set *set, size_t first, size_t c
     sl_villar_curve *curves = calloc(count + 1, sizeof *curves);
     if (!curves)
         return sl_out_of_memory(err);
-    sl_named_curve copy = {0};
+    sl_photometry measured = {0};
     bool prepared = true;
     for (size_t i = 0; i < count && prepared; i++)
-        prepared = prepare(set->curves[first + i], &copy, &curves[i], &results[i]);
+        prepared = prepare(sl_engine_about(engine), set->curves[first + i], &measured, &curves[i],
+                           &results[i]);
     starling_status status =
         prepared ? sl_engine_fit(engine, curves, results, count, err) : sl_out_of_memory(err);
     for (size_t i = 0; i < count; i++)
         sl_villar_curve_free(&curves[i]);
     free(curves);
-    free(copy.points);
+    sl_photometry_free(&measured);
     return status;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     char object_id[SL_NAME_SIZE];
-    sl_flux_point *points;
+    sl_point *points; /* in any order */
     size_t count, capacity;
     bool written; /* an earlier run's output holds its fit */
 } sl_named_curve;
@@ -22,7 +22,7 @@ sl_named_curve *sl_curve_set_find(const sl_curve_set *set, const char *object_id
 
 /* The object's curve, which is added if it is new; NULL if memory runs out. An id is cut to fit. */
 sl_named_curve *sl_curve_set_get(sl_curve_set *set, const char *object_id);
-bool sl_named_curve_add(sl_named_curve *curve, sl_flux_point point); /* false: out of memory */
+bool sl_named_curve_add(sl_named_curve *curve, sl_point point); /* false: out of memory */
 void sl_curve_set_free(sl_curve_set *set);
 
 /* How many curves to fit at a time: enough to keep every worker busy, yet a stop is soon seen. */

@@ -136,7 +136,8 @@ static row_kind read_mag(table_pass *pass, sl_flux_point *point)
         return bad_cell(pass, SL_ROLE_MAG, "which is no apparent magnitude");
     if (!need(pass, SL_ROLE_MAG_ERR, 0, INFINITY, "but an error must be positive", &mag_err))
         return ROW_BAD;
-    *point = sl_flux_point_from_mag(point->jd, point->band, mag, mag_err, false);
+    point->flux = sl_flux_from_mag(mag);
+    point->flux_err = point->flux * mag_err * M_LN10 / 2.5;
     return ROW_POINT;
 }
 
@@ -259,7 +260,9 @@ static bool read_row(table_pass *pass, sl_named_curve **curve)
     else if (kind == ROW_UNMEASURED)
         reader->unmeasured++;
     reader->points += kind == ROW_POINT;
-    return kind != ROW_POINT || sl_named_curve_add(*curve, point);
+    return kind != ROW_POINT ||
+           sl_named_curve_add(*curve, sl_point_of_flux(point.jd, point.band, point.flux,
+                                                       point.flux_err, point.negative));
 }
 
 /* With its ids set aside, only the positions can show that an IRSA table holds several stars. */

@@ -1,5 +1,7 @@
 #include "support/villar_curves.h"
 
+#include "record/photometry.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,10 +17,9 @@ static void observe_once(sl_random *random, const sl_villar_fit *truth, int band
 {
     const double *values = truth->bands[band].values;
     double scatter = hypot(error * PEAK_FLUX, values[SL_VILLAR_EXTRA_SIGMA]);
-    sl_flux_point point = {SIMULATED_EPOCH_JD + phase,
-                           sl_random_normal(random, sl_villar_flux(values, phase), scatter),
-                           error * PEAK_FLUX,
-                           band == SL_VILLAR_R ? STARLING_BAND_R : STARLING_BAND_G};
+    sl_point point = sl_point_of_flux(
+        SIMULATED_EPOCH_JD + phase, band == SL_VILLAR_R ? STARLING_BAND_R : STARLING_BAND_G,
+        sl_random_normal(random, sl_villar_flux(values, phase), scatter), error * PEAK_FLUX, false);
     CHECK(sl_named_curve_add(curve, point), "out of memory");
 }
 
@@ -64,14 +65,12 @@ bool add_curve(sl_batch *batch, const sl_named_curve *curve)
 {
     CHECK(batch->count < batch->capacity, "the batch is full");
     int slot = batch->count++;
-    sl_flux_point *copy = calloc(curve->count + 1, sizeof *copy);
-    CHECK(copy, "out of memory");
-    for (size_t i = 0; i < curve->count; i++)
-        copy[i] = curve->points[i];
+    sl_photometry measured = {0};
     batch->results[slot] = (sl_result){0};
-    bool prepared =
-        sl_villar_prepare(copy, curve->count, &batch->curves[slot], &batch->results[slot].reasons);
-    free(copy);
+    bool prepared = sl_photometry_measured(curve->points, curve->count, &measured) &&
+                    sl_villar_prepare(&measured, STARLING_OBJECTIVE_BOOM, &batch->curves[slot],
+                                      &batch->results[slot].reasons);
+    sl_photometry_free(&measured);
     CHECK(prepared, "out of memory");
     return batch->curves[slot].counts[SL_VILLAR_R] > 0;
 }
@@ -116,7 +115,7 @@ sl_batch extreme_curves(int count)
 {
     sl_random random = {13};
     sl_batch batch = empty_curve_batch(count);
-    sl_flux_point points[40];
+    sl_point points[40];
     while (batch.count < count) {
         double unit = pow(10, sl_random_uniform(&random, -100, 100)),
                days = pow(10, sl_random_uniform(&random, -0.5, 2.2));
@@ -124,7 +123,7 @@ sl_batch extreme_curves(int count)
                error_orders = pow(10, sl_random_uniform(&random, -1, 2));
         size_t length = 6 + sl_random_bits(&random) % (SL_COUNT(points) - 5);
         for (size_t i = 0; i < length; i++) {
-            points[i] = (sl_flux_point){.band = (starling_band)(i % 2)};
+            points[i] = sl_point_of_flux(0, (starling_band)(i % 2), 0, 0, false);
             points[i].jd = SIMULATED_EPOCH_JD + sl_random_uniform(&random, 0, days);
             points[i].flux = unit * sl_random_normal(&random, 1, 1);
             points[i].flux *= points[i].flux < 0 ? pow(10, flux_orders) : 1;

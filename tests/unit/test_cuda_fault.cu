@@ -19,10 +19,8 @@ static void add_supernova_then_fault(sl_alert *alert)
     for (int i = 0; i < POINTS; i++) {
         sl_point point = sl_point_new(alert->candidate.values[SL_CANDIDATE_jd] - 2 * i,
                                       i % 2 ? STARLING_BAND_G : STARLING_BAND_R, SL_PUBLIC_PROGRAM,
-                                      SL_ORIGIN_DETECTION);
-        point.state = SL_POINT_USABLE;
-        point.mag = 18 + 0.01f * (float)((i - 12) * (i - 12));
-        point.mag_err = 0.05f;
+                                      SL_SURVEY_ZTF, SL_KIND_DETECTION);
+        sl_point_set_mag(&point, 18 + 0.01 * (i - 12) * (i - 12), 0.05, false);
         CHECK(sl_photometry_add(&alert->photometry, point), "out of memory");
     }
     if (alert->candid == FAULT_AT) {

@@ -14,9 +14,10 @@ typedef struct {
     double days_ago;
     float mag, mag_err; /* a magnitude of 0 ends a list */
     starling_band band;
-    sl_origin origin;
+    sl_point_kind kind;
     int programid_less_1;
     bool negative;
+    sl_survey_id survey;
 } sample;
 
 typedef struct {
@@ -32,7 +33,7 @@ static void compute(subject *s, const sample points[MAX_POINTS], bool public_onl
     s->alert.photometry.count = 0;
     for (const sample *p = points; p && p < points + MAX_POINTS && p->mag != 0; p++) {
         sl_point point =
-            sl_point_new(JD - p->days_ago, p->band, p->programid_less_1 + 1, p->origin);
+            sl_point_new(JD - p->days_ago, p->band, p->programid_less_1 + 1, p->survey, p->kind);
         point.mag = p->mag;
         point.mag_err = p->mag_err;
         point.negative = p->negative;
@@ -78,7 +79,8 @@ static void test_history_points(void **state)
         CHECK(sl_isdiffpos_is_true((sl_bytes){(const uint8_t *)signs[i], strlen(signs[i])}) ==
                   (i < 4),
               "isdiffpos \"%s\"", signs[i]);
-    assert_int_equal(sl_point_new(JD, STARLING_BAND_G, 257, SL_ORIGIN_FORCED).programid, 0);
+    assert_int_equal(
+        sl_point_new(JD, STARLING_BAND_G, 257, SL_SURVEY_ZTF, SL_KIND_FORCED).programid, 0);
 }
 
 static void test_forced_points(void **state)
@@ -108,19 +110,20 @@ static void test_forced_points(void **state)
 }
 
 /* Each point's magnitude is its place in the input, so the first of equals has the least. */
-static void test_merge_keeps_the_first_of_each_time_and_origin(void **state)
+static void test_merge_keeps_the_first_of_each_time_and_kind(void **state)
 {
     (void)state;
-    enum { TIMES = 40, ORIGINS = 2 };
+    enum { TIMES = 40, KINDS = 2 };
     sl_random random = {1};
     for (int count = 0; count < 200; count++) {
         sl_photometry all = {0};
-        float first[TIMES * ORIGINS] = {0};
+        float first[TIMES * KINDS] = {0};
         for (int i = 1; i <= count; i++) {
             int key = (int)(sl_random_bits(&random) % SL_COUNT(first));
-            int time = key / ORIGINS;
+            int time = key / KINDS;
             bool timeless = i % 17 == 0;
-            sl_point point = sl_point_new(timeless ? NAN : (double)time, 0, 1, key % ORIGINS);
+            sl_point point =
+                sl_point_new(timeless ? NAN : (double)time, 0, 1, SL_SURVEY_ZTF, key % KINDS);
             point.mag = (float)i;
             assert_true(sl_photometry_add(&all, point));
             if (!timeless && first[key] == 0)
@@ -143,12 +146,9 @@ static void test_which_points_count(void **state)
 {
     (void)state;
     const sample points[MAX_POINTS] = {
-        {1, 11, 0.1f, .origin = SL_ORIGIN_FORCED},
-        {-1, 12, 0.1f},
-        {1, 13, 0.1f, .programid_less_1 = 1},
-        {0, 14, 0.1f},
-        {1, 15, 0.1f, STARLING_BAND_R, SL_ORIGIN_FORCED},
-        {5, 16, 0.1f, .origin = SL_ORIGIN_LSST_DETECTION},
+        {1, 11, 0.1f, .kind = SL_KIND_FORCED},          {-1, 12, 0.1f},
+        {1, 13, 0.1f, .programid_less_1 = 1},           {0, 14, 0.1f},
+        {1, 15, 0.1f, STARLING_BAND_R, SL_KIND_FORCED}, {5, 16, 0.1f, .survey = SL_SURVEY_RUBIN},
     };
     subject s = {0};
     compute(&s, points, false);
@@ -273,7 +273,7 @@ static void test_history_counts_and_features(void **state)
 {
     (void)state;
     const sample points[MAX_POINTS] = {
-        {50, 10, 0.1f, .origin = SL_ORIGIN_FORCED},
+        {50, 10, 0.1f, .kind = SL_KIND_FORCED},
         {40, 21, 9, .negative = true},
         {30, 18, 0.1f, STARLING_BAND_R},
         {10, 18, 0.1f, .negative = true},
@@ -318,7 +318,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_history_points),
         cmocka_unit_test(test_forced_points),
-        cmocka_unit_test(test_merge_keeps_the_first_of_each_time_and_origin),
+        cmocka_unit_test(test_merge_keeps_the_first_of_each_time_and_kind),
         cmocka_unit_test(test_which_points_count),
         cmocka_unit_test(test_flags),
         cmocka_unit_test(test_rising_rates),

@@ -7,11 +7,11 @@
 #include "support/villar_reference.h"
 
 #define EPOCH SIMULATED_EPOCH_JD
-#define R(day, flux, error) {EPOCH + (day), flux, error, STARLING_BAND_R}
-#define G(day, flux, error) {EPOCH + (day), flux, error, STARLING_BAND_G}
+#define R(day, flux, error) sl_point_of_flux(EPOCH + (day), STARLING_BAND_R, flux, error, false)
+#define G(day, flux, error) sl_point_of_flux(EPOCH + (day), STARLING_BAND_G, flux, error, false)
 #define THREE_IN_G G(-3, 10, 1), G(1, 20, 1), G(5, 10, 1)
 
-static sl_batch prepared(sl_flux_point *points, size_t count)
+static sl_batch prepared(sl_point *points, size_t count)
 {
     sl_batch batch = empty_curve_batch(1);
     add_curve(&batch, &(sl_named_curve){.points = points, .count = count});
@@ -21,8 +21,8 @@ static sl_batch prepared(sl_flux_point *points, size_t count)
 static void test_magnitudes_become_microjansky(void **state)
 {
     (void)state;
-    sl_flux_point point = sl_flux_point_from_mag(EPOCH, STARLING_BAND_G, 18.9, 0.1, true);
-    CHECK(close_to(point.flux, 100, 1e-12, 0) && close_to(point.flux_err, 9.2103404, 1e-7, 0) &&
+    sl_point point = sl_point_of_mag(EPOCH, STARLING_BAND_G, 18.9, 0.1, true);
+    CHECK(close_to(point.flux, -100, 1e-12, 0) && close_to(point.flux_err, 9.2103404, 1e-7, 0) &&
               point.negative,
           "%g +- %g", point.flux, point.flux_err);
 }
@@ -30,14 +30,23 @@ static void test_magnitudes_become_microjansky(void **state)
 static void test_points_are_merged_cut_and_scaled(void **state)
 {
     (void)state;
-    sl_flux_point points[] = {
-        R(-20, 100, 5),     R(0, 100, 5),     /* the later of equal peaks is phase 0 */
-        R(10, 40, 3),       R(10.025, 90, 4), /* weights 16 to 9 */
-        R(10.05, 30, 2),                      /* near the last, but not near the run's first */
-        R(-50.5, 99, 1),    R(100.5, 99, 1),  /* outside the window */
-        R(20, NAN, 1),      R(21, 1e3, 0),    R(22, 1e3, -1),
-        R(23, INFINITY, 1), R(NAN, 1e3, 1),   G(100, -4, 2),
-        G(-50, 200, 10),    G(3, 50, 1),      {EPOCH, 1e4, 1, STARLING_BAND_I, true},
+    sl_point points[] = {
+        R(-20, 100, 5),
+        R(0, 100, 5), /* the later of equal peaks is phase 0 */
+        R(10, 40, 3),
+        R(10.025, 90, 4), /* weights 16 to 9 */
+        R(10.05, 30, 2),  /* near the last, but not near the run's first */
+        R(-50.5, 99, 1),
+        R(100.5, 99, 1), /* outside the window */
+        R(20, NAN, 1),
+        R(21, 1e3, 0),
+        R(22, 1e3, -1),
+        R(23, INFINITY, 1),
+        R(NAN, 1e3, 1),
+        G(100, -4, 2),
+        G(-50, 200, 10),
+        G(3, 50, 1),
+        sl_point_of_flux(EPOCH, STARLING_BAND_I, 1e4, 1, true),
     };
     static const sl_villar_point want[] = {
         {-20, 0.5f, 0.025f}, {0, 0.5f, 0.025f},  {10.009f, 0.29f, 0.012f}, {10.05f, 0.15f, 0.01f},
@@ -65,7 +74,7 @@ static void test_a_curve_that_cannot_be_fitted_says_why(void **state)
     struct {
         const char *reason;
         size_t count;
-        sl_flux_point points[6];
+        sl_point points[6];
     } cases[] = {
         {"too_few_points: the fit needs 3 points in each of g and r, and has 0 in g and 0 in r", 0},
         {"has 0 in g and 1 in r", 1, {R(0, 9, 1)}},
@@ -95,18 +104,19 @@ static void test_row_order_changes_no_bit(void **state)
 {
     (void)state;
     sl_random random = {3};
-    sl_flux_point points[200];
+    sl_point points[200];
     for (size_t i = 0; i < SL_COUNT(points); i++) /* many share a time, and some a flux too */
-        points[i] = (sl_flux_point){EPOCH + floor(sl_random_uniform(&random, 0, 30)) * 0.03,
-                                    floor(sl_random_uniform(&random, 1, 5)) * 1.1,
-                                    sl_random_uniform(&random, 0.1, 1), (starling_band)(i % 2)};
+        points[i] =
+            sl_point_of_flux(EPOCH + floor(sl_random_uniform(&random, 0, 30)) * 0.03,
+                             (starling_band)(i % 2), floor(sl_random_uniform(&random, 1, 5)) * 1.1,
+                             sl_random_uniform(&random, 0.1, 1), false);
     sl_batch first = prepared(points, SL_COUNT(points));
     size_t bytes = (first.curves->counts[0] + first.curves->counts[1]) * sizeof(sl_villar_point);
     assert_true(bytes > 0);
     for (int round = 0; round < 20; round++) {
         for (size_t i = 1; i < SL_COUNT(points); i++) {
             size_t other = sl_random_bits(&random) % (i + 1);
-            sl_flux_point moved = points[i];
+            sl_point moved = points[i];
             points[i] = points[other];
             points[other] = moved;
         }

@@ -37,8 +37,9 @@ static sl_named_curve sampled(double (*flux_at)(double), double days, int count,
     sl_named_curve curve = {0};
     for (int i = 0; i < count; i++) {
         double day = days * i / (count - 1), flux = sl_random_normal(&random, flux_at(day), error);
-        assert_true(sl_named_curve_add(&curve, (sl_flux_point){SIMULATED_EPOCH_JD + day, flux,
-                                                               error, (starling_band)(i % 2)}));
+        assert_true(sl_named_curve_add(&curve, sl_point_of_flux(SIMULATED_EPOCH_JD + day,
+                                                                (starling_band)(i % 2), flux, error,
+                                                                false)));
     }
     return curve;
 }

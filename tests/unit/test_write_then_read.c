@@ -39,8 +39,8 @@ static void check_points(const sl_sim_alert *truth, const sl_photometry *read)
         for (const sl_point *point = read->points; point < read->points + read->count; point++) {
             if (point->jd != visit->jd || point->band != visit->band)
                 continue;
-            forced += point->origin == SL_ORIGIN_FORCED;
-            same += point->origin == (detected ? SL_ORIGIN_DETECTION : SL_ORIGIN_NON_DETECTION) &&
+            forced += point->kind == SL_KIND_FORCED;
+            same += point->kind == (detected ? SL_KIND_DETECTION : SL_KIND_LIMIT) &&
                     point->mag == mag && (!detected || point->negative == (visit->flux < 0));
         }
         CHECK(same == 1 && forced == (visit != sl_sim_own_visit(truth)), "the visit at JD %f",

@@ -97,26 +97,21 @@ static starling_status write_candidate(sl_buffer *out, const sl_member *alert, s
     return STARLING_OK;
 }
 
-static bool is_detection(sl_origin origin)
+static bool is_sent(const sl_stored_point *stored, sl_survey_id survey, sl_point_kind kind)
 {
-    return origin == SL_ORIGIN_DETECTION || origin == SL_ORIGIN_LSST_DETECTION;
-}
-
-static bool is_sent(const sl_stored_point *stored, sl_origin origin)
-{
-    if (stored->point.origin != origin || stored->point.programid != SL_PUBLIC_PROGRAM ||
-        isnan(stored->flux_err))
+    if (stored->point.survey != survey || stored->point.kind != kind ||
+        stored->point.programid != SL_PUBLIC_PROGRAM || isnan(stored->flux_err))
         return false;
-    return !is_detection(origin) ||
+    return kind != SL_KIND_DETECTION ||
            !(isnan(stored->flux) || isnan(stored->ra) || isnan(stored->dec));
 }
 
 static void write_point(sl_buffer *out, const sl_stored_point *stored)
 {
-    bool detection = is_detection(stored->point.origin);
+    bool detection = stored->point.kind == SL_KIND_DETECTION;
     sl_avro_write_double(out, stored->point.jd);
-    if (detection || (stored->point.origin != SL_ORIGIN_NON_DETECTION &&
-                      sl_avro_write_optional(out, !isnan(stored->flux))))
+    if (detection ||
+        (stored->point.kind != SL_KIND_LIMIT && sl_avro_write_optional(out, !isnan(stored->flux))))
         sl_avro_write_double(out, stored->flux);
     sl_avro_write_double(out, stored->flux_err);
     sl_avro_write_long(out, stored->point.band);
@@ -126,15 +121,16 @@ static void write_point(sl_buffer *out, const sl_stored_point *stored)
     }
 }
 
-static void write_points(sl_buffer *out, const sl_stored_history *history, sl_origin origin)
+static void write_points(sl_buffer *out, const sl_stored_history *history, sl_survey_id survey,
+                         sl_point_kind kind)
 {
     int64_t count = 0;
     for (size_t i = 0; i < history->count; i++)
-        count += is_sent(&history->points[i], origin);
+        count += is_sent(&history->points[i], survey, kind);
     if (count > 0)
         sl_avro_write_long(out, count);
     for (size_t i = 0; i < history->count; i++)
-        if (is_sent(&history->points[i], origin))
+        if (is_sent(&history->points[i], survey, kind))
             write_point(out, &history->points[i]);
     sl_avro_write_long(out, 0);
 }
@@ -152,7 +148,8 @@ static void write_rate(sl_buffer *out, const sl_rate *rate)
 
 static void write_photstats(sl_buffer *out, const sl_photstats *stats)
 {
-    for (const sl_band_stats *band = stats->bands; band < stats->bands + SL_BAND_COUNT; band++) {
+    for (const sl_band_stats *band = stats->bands; band < stats->bands + SL_BOOM_BAND_COUNT;
+         band++) {
         if (!sl_avro_write_optional(out, band->present))
             continue;
         sl_avro_write_double(out, band->peak_jd);
@@ -203,9 +200,9 @@ static bool write_matches(sl_buffer *out, const sl_babamul_input *input)
     sl_member position = sl_member_find(lsst, "coordinates.radec_geojson.coordinates");
     sl_avro_write_double(out, sl_member_find(&position, "0").number + 180);
     sl_avro_write_double(out, sl_member_find(&position, "1").number);
-    write_points(out, input->history, SL_ORIGIN_LSST_DETECTION);
+    write_points(out, input->history, SL_SURVEY_RUBIN, SL_KIND_DETECTION);
     sl_avro_write_long(out, 0); /* LSST has no non-detections */
-    write_points(out, input->history, SL_ORIGIN_LSST_FORCED);
+    write_points(out, input->history, SL_SURVEY_RUBIN, SL_KIND_FORCED);
     return true;
 }
 
@@ -236,9 +233,9 @@ starling_status sl_babamul_encode(const sl_babamul_input *input, sl_buffer *reco
         sl_buffer_clear(record);
         return status;
     }
-    write_points(record, input->history, SL_ORIGIN_DETECTION);
-    write_points(record, input->history, SL_ORIGIN_NON_DETECTION);
-    write_points(record, input->history, SL_ORIGIN_FORCED);
+    write_points(record, input->history, SL_SURVEY_ZTF, SL_KIND_DETECTION);
+    write_points(record, input->history, SL_SURVEY_ZTF, SL_KIND_LIMIT);
+    write_points(record, input->history, SL_SURVEY_ZTF, SL_KIND_FORCED);
     write_properties(record, &properties);
     bool matched = write_matches(record, input);
     *topic = (matched ? CATEGORIES : 0) + category_of(&alert->candidate, &properties);

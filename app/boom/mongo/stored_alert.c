@@ -39,15 +39,16 @@ static bool read_forced_flux(const sl_member *members, sl_stored_point *stored)
 
 static sl_point_state state_of(const sl_point *point, double snr)
 {
-    if (point->origin == SL_ORIGIN_NON_DETECTION)
+    if (point->kind == SL_KIND_LIMIT)
         return SL_POINT_UPPER_LIMIT;
     if (!isfinite(point->mag) || isnan(point->mag_err) || isnan(snr))
         return SL_POINT_NO_MAGNITUDE;
-    bool forced = point->origin == SL_ORIGIN_FORCED || point->origin == SL_ORIGIN_LSST_FORCED;
+    bool forced = point->kind == SL_KIND_FORCED;
     return forced && fabs(snr) < SL_FORCED_MIN_SNR ? SL_POINT_LOW_SNR : SL_POINT_USABLE;
 }
 
-static bool read_point(const sl_member *document, sl_origin origin, sl_stored_point *stored)
+static bool read_point(const sl_member *document, sl_survey_id survey, sl_point_kind kind,
+                       sl_stored_point *stored)
 {
     sl_member members[POINT_MEMBER_COUNT];
     sl_members_pick(document, point_names, POINT_MEMBER_COUNT, members);
@@ -55,29 +56,29 @@ static bool read_point(const sl_member *document, sl_origin origin, sl_stored_po
     if (!isfinite(members[POINT_jd].number) || !sl_member_band(&members[POINT_band], &band))
         return false;
 
-    bool lsst = origin == SL_ORIGIN_LSST_DETECTION || origin == SL_ORIGIN_LSST_FORCED;
+    bool lsst = survey == SL_SURVEY_RUBIN;
     *stored = (sl_stored_point){
-        .point = sl_point_new(members[POINT_jd].number, band,
-                              lsst ? SL_PUBLIC_PROGRAM : members[POINT_programid].integer, origin),
+        .point =
+            sl_point_new(members[POINT_jd].number, band,
+                         lsst ? SL_PUBLIC_PROGRAM : members[POINT_programid].integer, survey, kind),
         .flux = members[POINT_psfFlux].number,
         .flux_err = members[POINT_psfFluxErr].number,
         .ra = members[POINT_ra].number,
         .dec = members[POINT_dec].number,
     };
-    if (origin == SL_ORIGIN_FORCED && !read_forced_flux(members, stored))
+    if (!lsst && kind == SL_KIND_FORCED && !read_forced_flux(members, stored))
         return false;
 
     bool older_name = !lsst && members[POINT_snr_psf].kind == SL_MEMBER_ABSENT;
     sl_point *point = &stored->point;
-    point->mag = (float)members[POINT_magpsf].number;
-    point->mag_err = (float)members[POINT_sigmapsf].number;
-    point->negative = stored->flux < 0;
+    sl_point_set_mag(point, (float)members[POINT_magpsf].number,
+                     (float)members[POINT_sigmapsf].number, stored->flux < 0);
     point->state = (uint8_t)state_of(point, members[older_name ? POINT_snr : POINT_snr_psf].number);
     return true;
 }
 
-static bool read_points(const sl_member *object, const char *name, sl_origin origin,
-                        sl_stored_history *history)
+static bool read_points(const sl_member *object, const char *name, sl_survey_id survey,
+                        sl_point_kind kind, sl_stored_history *history)
 {
     sl_member array = sl_member_find(object, name);
     bson_iter_t at;
@@ -88,7 +89,7 @@ static bool read_points(const sl_member *object, const char *name, sl_origin ori
                         sizeof *history->points))
             return false;
         sl_member element = sl_member_at(&at);
-        history->count += read_point(&element, origin, &history->points[history->count]);
+        history->count += read_point(&element, survey, kind, &history->points[history->count]);
     }
     return true;
 }
@@ -100,11 +101,11 @@ static bool read_history(const sl_alert_documents *documents, sl_alert *alert,
     const sl_member *ztf = &documents->object;
     const sl_member *lsst = &documents->lsst_object;
     history->count = 0;
-    bool done = read_points(ztf, "prv_candidates", SL_ORIGIN_DETECTION, history) &&
-                read_points(ztf, "prv_nondetections", SL_ORIGIN_NON_DETECTION, history) &&
-                read_points(ztf, "fp_hists", SL_ORIGIN_FORCED, history) &&
-                read_points(lsst, "prv_candidates", SL_ORIGIN_LSST_DETECTION, history) &&
-                read_points(lsst, "fp_hists", SL_ORIGIN_LSST_FORCED, history);
+    bool done = read_points(ztf, "prv_candidates", SL_SURVEY_ZTF, SL_KIND_DETECTION, history) &&
+                read_points(ztf, "prv_nondetections", SL_SURVEY_ZTF, SL_KIND_LIMIT, history) &&
+                read_points(ztf, "fp_hists", SL_SURVEY_ZTF, SL_KIND_FORCED, history) &&
+                read_points(lsst, "prv_candidates", SL_SURVEY_RUBIN, SL_KIND_DETECTION, history) &&
+                read_points(lsst, "fp_hists", SL_SURVEY_RUBIN, SL_KIND_FORCED, history);
     for (size_t i = 0; done && i < history->count; i++)
         if (history->points[i].point.state == SL_POINT_USABLE)
             done = sl_photometry_add(&alert->photometry, history->points[i].point);
@@ -142,8 +143,7 @@ static bool has_light_curve(const sl_alert *alert)
 {
     for (size_t i = 0; i < alert->photometry.count; i++) {
         const sl_point *point = &alert->photometry.points[i];
-        if (point->origin <= SL_ORIGIN_FORCED &&
-            point->jd <= alert->candidate.values[SL_CANDIDATE_jd])
+        if (point->survey == SL_SURVEY_ZTF && point->jd <= alert->candidate.values[SL_CANDIDATE_jd])
             return true;
     }
     return false;

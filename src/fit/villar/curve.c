@@ -13,17 +13,10 @@ static const double MERGE_DAYS = 0.04;
  * lowered to the limit still has no weight. */
 static const double MAX_ERROR = 1e4, MAX_DEPTH = 1e6;
 
-static size_t keep_usable(sl_flux_point *points, size_t count)
+static bool is_fitted(const sl_point *point)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        sl_flux_point point = points[i];
-        if ((point.band == STARLING_BAND_R || point.band == STARLING_BAND_G) &&
-            isfinite(point.jd) && isfinite(point.flux) && isfinite(point.flux_err) &&
-            point.flux_err > 0)
-            points[kept++] = point;
-    }
-    return kept;
+    return point->state == SL_POINT_USABLE &&
+           (point->band == STARLING_BAND_R || point->band == STARLING_BAND_G);
 }
 
 /* r before g, then by time. Ties are broken too, so that sums never depend on the input's order. */
@@ -115,12 +108,9 @@ static double find_peak(const sl_flux_point *points, size_t count, sl_reasons *r
     return 0;
 }
 
-bool sl_villar_prepare(sl_flux_point *points, size_t count, sl_villar_curve *curve,
-                       sl_reasons *reasons)
+static bool prepare_points(sl_flux_point *points, size_t count, sl_villar_curve *curve,
+                           sl_reasons *reasons)
 {
-    *curve = (sl_villar_curve){.points = curve->points, .capacity = curve->capacity};
-
-    count = keep_usable(points, count);
     size_t all_r = 0;
     for (size_t i = 0; i < count; i++)
         all_r += points[i].band == STARLING_BAND_R;
@@ -150,6 +140,23 @@ bool sl_villar_prepare(sl_flux_point *points, size_t count, sl_villar_curve *cur
     curve->peak_flux = peak;
     curve->reference_jd = reference_jd;
     return true;
+}
+
+bool sl_villar_prepare(const sl_photometry *measured, starling_objective objective,
+                       sl_villar_curve *curve, sl_reasons *reasons)
+{
+    (void)objective;
+    *curve = (sl_villar_curve){.points = curve->points, .capacity = curve->capacity};
+    sl_flux_point *points = malloc((measured->count + 1) * sizeof *points);
+    if (!points)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < measured->count; i++)
+        if (is_fitted(&measured->points[i]))
+            points[count++] = sl_point_as_flux(&measured->points[i]);
+    bool prepared = prepare_points(points, count, curve, reasons);
+    free(points);
+    return prepared;
 }
 
 void sl_villar_curve_free(sl_villar_curve *curve)

@@ -11,10 +11,10 @@ enum { SL_VILLAR_FIRST_PHASE = -50, SL_VILLAR_LAST_PHASE = 100 };
 /* Points of one band lie 0.04 d apart or more, within 150 d, so no curve is ever cut short. */
 enum { SL_VILLAR_MAX_BAND_POINTS = 3751 };
 
-/* Merges, cuts and scales `points`, which may be in any order and are overwritten. A curve that
+/* Merges, cuts and scales the points of `measured`, as sl_fits_prepare describes it. A curve that
  * cannot be fitted is left with no points, and `reasons` says why. False if memory runs out. */
-bool sl_villar_prepare(sl_flux_point *points, size_t count, sl_villar_curve *curve,
-                       sl_reasons *reasons);
+bool sl_villar_prepare(const sl_photometry *measured, starling_objective objective,
+                       sl_villar_curve *curve, sl_reasons *reasons);
 
 void sl_villar_curve_free(sl_villar_curve *curve);
 
