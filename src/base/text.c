@@ -1,12 +1,12 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unicode/utf8.h>
 
 enum { MAX_DIGITS = 20 };
 
@@ -116,11 +116,16 @@ bool sl_bytes_equal(sl_bytes bytes, const char *text)
 /* Bytes in the UTF-8 character at `text`, or 0 if there is none. */
 static size_t character_size(const char *text, size_t left)
 {
-    size_t size = 0;
-    UChar32 character;
-    /* NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within ICU's macro */
-    U8_NEXT((const uint8_t *)text, size, left, character);
-    return character < 0 ? 0 : size;
+    if ((uint8_t)*text < 0x80)
+        return 1;
+    iconv_t decoder = iconv_open("UTF-32LE", "UTF-8");
+    if ((intptr_t)decoder == -1)
+        return 0;
+    char character[4], *in = (char *)text, *out = character;
+    size_t room = sizeof character; /* for one, so that it stops after the first */
+    iconv(decoder, &in, &left, &out, &room);
+    iconv_close(decoder);
+    return (size_t)(in - text);
 }
 
 bool sl_is_utf8(const char *text)
