@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { CONNECT_SECONDS = 2, REPLY_SECONDS = 5 };
 
@@ -53,10 +54,13 @@ void sl_valkey_bytes(sl_valkey *valkey, sl_bytes word)
     valkey->word_count++;
 }
 
-void sl_valkey_text(sl_valkey *valkey, const char *word)
+void sl_valkey_joined(sl_valkey *valkey, const char *start, const char *end)
 {
-    sl_valkey_bytes(valkey, sl_text_bytes(word));
+    sl_buffer_printf(&valkey->words, "$%zu\r\n%s%s\r\n", strlen(start) + strlen(end), start, end);
+    valkey->word_count++;
 }
+
+void sl_valkey_text(sl_valkey *valkey, const char *word) { sl_valkey_joined(valkey, word, ""); }
 
 void sl_valkey_number(sl_valkey *valkey, int64_t word)
 {

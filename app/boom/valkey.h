@@ -18,6 +18,7 @@ void sl_valkey_close(sl_valkey *valkey);
 /* These add a word to the next command. */
 void sl_valkey_bytes(sl_valkey *valkey, sl_bytes word);
 void sl_valkey_text(sl_valkey *valkey, const char *word);
+void sl_valkey_joined(sl_valkey *valkey, const char *start, const char *end);
 void sl_valkey_number(sl_valkey *valkey, int64_t word);
 
 /* Queues the command; it leaves with the next receive. */

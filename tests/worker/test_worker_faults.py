@@ -141,7 +141,7 @@ def losing_replies(port, marks):
 
 def test_lost_replies_from_valkey_repeat_nothing(boom, valkey, alerts):
     boom.load(alerts[:10])
-    marks = [b"'LRANGE', list", b"'LPUSH', filter"]
+    marks = [b"take_from_queue", b"'LPUSH', filter_queue"]
     with losing_replies(valkey.port, marks) as port:
         boom.config["redis"]["port"] = port
         log = boom.drain(*PROPERTIES_ONLY)
