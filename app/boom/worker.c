@@ -22,11 +22,19 @@ typedef struct {
     sl_source *source;
     sl_sink *sinks[2]; /* MongoDB's, then Babamul's */
     sl_babamul_counts babamul;
-    sl_pipeline *pipeline; /* NULL until the databases have answered */
+    sl_pipeline *pipeline;   /* NULL until the databases have answered, and once it has ended */
+    sl_pipeline_stats stats; /* as last measured */
     int64_t next_watch_ns;
     uint64_t batches_seen;
     int stuck_seconds;
 } worker;
+
+static const sl_pipeline_stats *measure(worker *self)
+{
+    if (self->pipeline)
+        sl_pipeline_measure(self->pipeline, &self->stats);
+    return &self->stats;
+}
 
 static int write_page(void *context, const char *path, sl_buffer *body)
 {
@@ -41,11 +49,8 @@ static int write_page(void *context, const char *path, sl_buffer *body)
         sl_buffer_text(body, "the routes are /metrics and /health\n");
         return 404;
     }
-    sl_pipeline_stats stats = {0};
-    if (self->pipeline)
-        sl_pipeline_measure(self->pipeline, &stats);
     sl_metrics_write(&(sl_metric_sources){self->claims, &self->outages,
-                                          sl_engine_about(self->options->engine), &stats,
+                                          sl_engine_about(self->options->engine), measure(self),
                                           self->publishes ? &self->babamul : NULL},
                      body);
     return 200;
@@ -76,10 +81,9 @@ static void watch_device(worker *self)
     if (sl_now_ns() < self->next_watch_ns)
         return;
     self->next_watch_ns = sl_now_ns() + SL_SECOND;
-    sl_pipeline_stats stats;
-    sl_pipeline_measure(self->pipeline, &stats);
-    bool stuck = stats.running > 0 && stats.batches == self->batches_seen;
-    self->batches_seen = stats.batches;
+    const sl_pipeline_stats *stats = measure(self);
+    bool stuck = stats->running > 0 && stats->batches == self->batches_seen;
+    self->batches_seen = stats->batches;
     self->stuck_seconds = stuck ? self->stuck_seconds + 1 : 0;
     int limit = self->options->config->batch_timeout_seconds;
     if (self->stuck_seconds <= limit)
@@ -95,8 +99,7 @@ static void watch_device(worker *self)
 static void tick(worker *self)
 {
     sl_http_serve(&self->http, TICK_NS, write_page, self);
-    if (self->pipeline)
-        watch_device(self);
+    watch_device(self);
     if (self->outages.stopping || !self->options->stop_requested())
         return;
     sl_tell(&self->options->listener, "stopping: finishing what has been read");
@@ -165,6 +168,37 @@ static starling_status start(worker *self, starling_error *err)
     return sl_pipeline_start(&pipeline, &self->pipeline, err);
 }
 
+typedef struct {
+    sl_pipeline *pipeline;
+    sl_pipeline_stats *stats;
+    starling_error failure;
+} ending;
+
+static void *join_stages(void *context)
+{
+    ending *end = context;
+    sl_pipeline_finish(end->pipeline, end->stats, &end->failure);
+    return NULL;
+}
+
+/* A failure ends the run while other batches are running, and one of those may hang. So another
+ * thread waits for the stages, and this one goes on watching. */
+static starling_status finish(worker *self, sl_pipeline_stats *stats, starling_error *err)
+{
+    ending end = {self->pipeline, stats};
+    bool any_running = measure(self)->running > 0;
+    self->pipeline = NULL;
+    self->outages.stopping = true; /* a reader may still be retrying */
+    pthread_t joiner;
+    if (any_running && pthread_create(&joiner, NULL, join_stages, &end) == 0) {
+        while (pthread_tryjoin_np(joiner, NULL) != 0)
+            tick(self);
+    } else {
+        join_stages(&end);
+    }
+    return sl_pass_on(err, &end.failure);
+}
+
 starling_status sl_worker_run(const sl_worker_options *options, sl_worker_summary *summary,
                               starling_error *err)
 {
@@ -181,8 +215,7 @@ starling_status sl_worker_run(const sl_worker_options *options, sl_worker_summar
     if (status == STARLING_OK) {
         while (!sl_pipeline_wait(self.pipeline, 0))
             tick(&self);
-        self.outages.stopping = true; /* after a device fault, a reader may still be retrying */
-        status = sl_pipeline_finish(self.pipeline, &summary->pipeline, &cause);
+        status = finish(&self, &summary->pipeline, &cause);
     }
 
     bool failed = status != STARLING_OK && status != STARLING_CANCELLED;

@@ -1,9 +1,12 @@
 """An alert that crashes, fails or hangs each worker that takes it."""
 
+import signal
+
 import numpy as np
 import onnx
 import pytest
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE
+from fail_points import writes_failing
 from mock_s3 import NO_SUCH_KEY, mock_s3
 from onnx import numpy_helper, parser
 from waiting import wait_for
@@ -99,3 +102,17 @@ def test_a_device_that_fails_or_hangs_ends_the_worker(boom, alerts, unmarked_mod
     run_leases_out(boom)
     boom.drain(*PROPERTIES_ONLY)
     assert boom.forwarded() == [alerts[0].candid] and attempts(boom) == {}
+
+
+def test_a_hung_device_ends_the_worker_also_after_a_sink_has_failed(boom, alerts, unmarked_models):
+    sound, hung = sorted(alerts[:2], key=lambda one: one.candid)
+    sound.alert["candidate"]["magpsf"] = 0.5
+    boom.load([sound, hung])
+    boom.set_batch_size(1)
+    boom.config["starling"]["batch_timeout_seconds"] = 2
+    own = own_network(boom.folder / "own.onnx", HANGS)
+    with writes_failing(boom):
+        worker = boom.start("--models", unmarked_models, own, "--no-fit")
+        worker.wait_to_say("mongo_write failed")
+        worker.process.send_signal(signal.SIGTERM)  # which makes the sink give up
+        assert worker.process.wait(15) == 1 and "no batch in 2 s" in worker.log
