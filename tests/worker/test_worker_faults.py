@@ -9,6 +9,7 @@ import threading
 import time
 
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE, published_records
+from fail_points import failing, writes_failing
 from servers import HOST
 from waiting import wait_for
 
@@ -17,22 +18,6 @@ ENRICHED = {"properties": {"$exists": True}}
 
 def candids(alerts):
     return sorted(one.candid for one in alerts)
-
-
-@contextlib.contextmanager
-def failing(boom, command, **how):
-    """Makes the test's own mongod fail or delay one command, for the worker alone."""
-    admin = boom.db.client.admin
-    data = {"failCommands": [command], "appName": "starling", **how}
-    admin.command("configureFailPoint", "failCommand", mode="alwaysOn", data=data)
-    try:
-        yield
-    finally:
-        admin.command("configureFailPoint", "failCommand", mode="off")
-
-
-def writes_failing(boom):
-    return failing(boom, "update", errorCode=14031)  # OutOfDiskSpace
 
 
 def test_a_killed_workers_alerts_are_taken_over_within_15_seconds(boom, alerts, unmarked_models):
@@ -146,6 +131,8 @@ def test_lost_replies_from_valkey_repeat_nothing(boom, valkey, alerts):
         boom.config["redis"]["port"] = port
         log = boom.drain(*PROPERTIES_ONLY)
     assert marks == [] and "overdue" not in log
+    assert "10 forwarded" in log and "no longer holds" not in log
+    assert boom.valkey.keys() == [FILTER_QUEUE.encode()]
     assert boom.forwarded() == candids(alerts[:10])
 
 

@@ -40,7 +40,9 @@ static void free_claim(sl_claim *claim)
 {
     for (size_t i = 0; i < claim->count; i++)
         sl_buffer_free(&claim->jobs[i].babamul_record);
-    sl_buffer_free(&claim->not_candids);
+    sl_buffer_free(&claim->settlement.forwarded);
+    sl_buffer_free(&claim->settlement.dead);
+    sl_buffer_free(&claim->settlement.returned);
     free(claim->jobs);
     free(claim);
 }
@@ -56,7 +58,8 @@ static void reject_element(sl_claim *claim, const redisReply *element)
     char shown[MAX_ELEMENT_SHOWN + 1] = "";
     for (size_t i = 0; i < SL_MIN(element->len, MAX_ELEMENT_SHOWN); i++)
         shown[i] = isprint((unsigned char)element->str[i]) ? element->str[i] : '?';
-    sl_dead_letter(&claim->not_candids, shown, "bad_candid: the element is not a 64-bit integer");
+    sl_dead_letter(&claim->settlement.dead, shown,
+                   "bad_candid: the element is not a 64-bit integer");
 }
 
 static bool add_jobs(sl_claim *claim, const redisReply *elements)
@@ -76,7 +79,7 @@ static bool add_jobs(sl_claim *claim, const redisReply *elements)
         if (i == 0 || claim->jobs[i].candid != claim->jobs[claim->count - 1].candid)
             claim->jobs[claim->count++].candid = claim->jobs[i].candid;
     claim->unreleased = claim->count;
-    return !claim->not_candids.failed;
+    return !claim->settlement.dead.failed;
 }
 
 static void tally(sl_claims *claims, uint64_t *counter, uint64_t more)
@@ -96,9 +99,10 @@ static size_t count_lines(const sl_buffer *text)
 
 /* The sinks skip a lost claim's alerts, and a Valkey that restarts from an older copy of its data
  * can give the lease back. */
-static void sort_jobs(const sl_claim *claim, sl_settlement *settlement)
+static void sort_jobs(sl_claim *claim)
 {
-    sl_buffer_text(&settlement->dead, sl_buffer_string(&claim->not_candids));
+    sl_settlement *settlement = &claim->settlement;
+    claim->sorted = true;
     for (const sl_job *job = claim->jobs; job < claim->jobs + claim->count; job++) {
         char candid[24];
         snprintf(candid, sizeof candid, "%" PRId64, job->candid);
@@ -111,9 +115,9 @@ static void sort_jobs(const sl_claim *claim, sl_settlement *settlement)
     }
 }
 
-static void record_settlement(sl_claims *claims, const sl_claim *claim,
-                              const sl_settlement *settlement, bool held)
+static void record_settlement(sl_claims *claims, const sl_claim *claim, bool held)
 {
+    const sl_settlement *settlement = &claim->settlement;
     const sl_listener *listener = &claims->outages->listener;
     if (!held) {
         tally(claims, &claims->counts.lost, claim->count);
@@ -149,21 +153,19 @@ static starling_status try_settle(void *context, starling_error *err)
 {
     sl_claims *claims = ((settling *)context)->claims;
     sl_claim *claim = ((settling *)context)->claim;
-    sl_settlement settlement = {0};
-    sort_jobs(claim, &settlement);
+    if (!claim->sorted) /* only once: after a lost reply, a settled claim looks like a lost one */
+        sort_jobs(claim);
 
     bool held;
     pthread_mutex_lock(&claims->lock);
-    settlement.failed = claims->failed;
-    starling_status status = sl_lists_settle(&claims->lists, claim->list, &settlement, &held, err);
+    claim->settlement.failed = claims->failed;
+    starling_status status =
+        sl_lists_settle(&claims->lists, claim->list, &claim->settlement, &held, err);
     if (status == STARLING_OK) {
-        record_settlement(claims, claim, &settlement, held);
+        record_settlement(claims, claim, held);
         forget(claims, claim);
     }
     pthread_mutex_unlock(&claims->lock);
-    sl_buffer_free(&settlement.forwarded);
-    sl_buffer_free(&settlement.dead);
-    sl_buffer_free(&settlement.returned);
     return status;
 }
 
@@ -189,7 +191,7 @@ static starling_status take_locked(sl_claims *claims, int limit, sl_claim **take
     sl_claim *claim = calloc(1, sizeof *claim);
     if (!claim)
         return sl_out_of_memory(err);
-    snprintf(claim->list, sizeof claim->list, "%.*s:in_flight:%s:%" PRIu64, SL_MAX_QUEUE_NAME,
+    snprintf(claim->list, sizeof claim->list, "%.*s" SL_IN_FLIGHT "%s:%" PRIu64, SL_MAX_QUEUE_NAME,
              claims->lists.queue, claims->worker_id, claims->next_number);
     redisReply *reply = NULL;
     starling_status status =

@@ -24,7 +24,8 @@ struct sl_claim {
     long long failed_attempts; /* of each job, if they are suspects; else 0 */
     atomic_bool lost;          /* it went back to the queue: more work on it is wasted */
     atomic_size_t unreleased;
-    sl_buffer not_candids; /* dead letters for the elements that are not integers */
+    sl_settlement settlement; /* complete once `sorted` */
+    bool sorted;
     sl_claim *next;
 };
 

@@ -79,9 +79,17 @@ starling_status sl_lists_settle(sl_lists *lists, const char *list, const sl_sett
     sl_valkey_text(valkey, sl_buffer_string(&settlement->dead));
     sl_valkey_text(valkey, sl_buffer_string(&settlement->returned));
     sl_valkey_number(valkey, settlement->failed);
+    char receipt[2 * SL_KEY_SIZE];
+    snprintf(receipt, sizeof receipt, "%s:settled:%s", lists->queue,
+             list + strlen(lists->queue) + strlen(SL_IN_FLIGHT));
+    sl_valkey_text(valkey, receipt);
     int64_t answer;
     SL_TRY(call_for_integer(valkey, &answer, err));
     *held = answer != 0;
+
+    sl_valkey_text(valkey, "DEL");
+    sl_valkey_text(valkey, receipt);
+    call_for_integer(valkey, &answer, NULL); /* or else it expires */
     return STARLING_OK;
 }
 

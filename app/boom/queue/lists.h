@@ -14,6 +14,7 @@
 
 #define SL_LIVE_QUEUE "ZTF_alerts_enrichment_queue"
 #define SL_FILTER_QUEUE "ZTF_alerts_filter_queue"
+#define SL_IN_FLIGHT ":in_flight:" /* in a claim's name, after its queue's */
 
 enum { SL_MAX_QUEUE_NAME = 200, SL_KEY_SIZE = 384 };
 
@@ -46,7 +47,8 @@ typedef struct {
     bool failed; /* counts an attempt against those that are returned */
 } sl_settlement;
 
-/* `*held` is false, and nothing is pushed, if the list was reclaimed or is settled already. */
+/* `*held` is false, and nothing is pushed, if the list was reclaimed. A repeat after a lost reply
+ * pushes nothing, and gives the first answer. */
 starling_status sl_lists_settle(sl_lists *lists, const char *list, const sl_settlement *settlement,
                                 bool *held, starling_error *err);
 

@@ -1,8 +1,10 @@
--- Sends a claim's elements on and deletes it. Gives 0, and does nothing, if its lease is gone.
+-- Sends a claim's elements on, deletes it, and gives 1. If its lease is gone, it does nothing, and
+-- gives 1 only if a receipt shows that it was settled here before and the reply was lost.
 local claim, forwarded, dead, returned = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
-local worker_failed = ARGV[5] == '1'
+local worker_failed, receipt = ARGV[5] == '1', ARGV[6]
+local RECEIPT_SECONDS = 86400 -- the worker deletes it, unless it dies first
 
-if not redis.call('ZSCORE', leases, claim) then return 0 end
+if not redis.call('ZSCORE', leases, claim) then return redis.call('EXISTS', receipt) end
 for _, list in ipairs({queue, dead_letters, filter_queue}) do redis.call('LLEN', list) end
 
 for line in lines(forwarded) do redis.call('LPUSH', filter_queue, line) end
@@ -16,4 +18,5 @@ end
 forget_elements(attempts, claim, is_returned)
 redis.call('DEL', claim)
 redis.call('ZREM', leases, claim)
+redis.call('SET', receipt, 1, 'EX', RECEIPT_SECONDS)
 return 1
