@@ -1,5 +1,7 @@
 #include "base/cpu.h"
 
+#include "base/cgroup.h"
+
 #include <sched.h>
 
 bool sl_cpu_has_avx2(void)
@@ -10,5 +12,7 @@ bool sl_cpu_has_avx2(void)
 int sl_cpu_count(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int quota = sl_cgroup_cores("");
+    return quota < cores ? quota : cores;
 }

@@ -7,4 +7,4 @@
 #define SL_AVX2 __attribute__((target("avx2,fma")))
 
 bool sl_cpu_has_avx2(void); /* and FMA */
-int sl_cpu_count(void);     /* cores that this process may run on */
+int sl_cpu_count(void);     /* cores that this process may run on, within its quota */
