@@ -66,10 +66,8 @@ bool sl_point_from_forced(const sl_forced_reading *reading, sl_point *point)
                              2.5f / (float)M_LN10 * (reading->flux_err / size), reading->flux < 0);
         } else {
             double microjansky = sl_flux_from_mag(reading->magzpsci);
-            point->flux = microjansky * reading->flux;
-            point->flux_err = microjansky * reading->flux_err;
-            point->negative = reading->flux < 0;
-            point->state = SL_POINT_LOW_SNR;
+            sl_point_set_faint_flux(point, microjansky * reading->flux,
+                                    microjansky * reading->flux_err);
         }
     }
     if (!reading->procstatus_ok)

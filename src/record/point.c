@@ -44,26 +44,28 @@ void sl_point_set_limit(sl_point *point, double mag)
     point->state = SL_POINT_UPPER_LIMIT;
 }
 
-static void add_magnitude(sl_point *point)
+void sl_point_set_faint_flux(sl_point *point, double flux, double flux_err)
 {
-    double size = fabs(point->flux);
-    point->mag = (float)sl_mag_from_flux(size);
-    point->mag_err = (float)(2.5 / M_LN10 * point->flux_err / size);
+    point->flux = (float)flux;
+    point->flux_err = (float)flux_err;
+    point->negative = flux < 0;
+    point->state = SL_POINT_LOW_SNR;
+}
+
+static float mag_error(double flux, double flux_err)
+{
+    return (float)(2.5 / M_LN10 * flux_err / fabs(flux));
 }
 
 void sl_point_set_forced_flux(sl_point *point, double flux, double flux_err)
 {
-    point->flux = flux;
-    point->flux_err = flux_err;
-    point->negative = flux < 0;
-    if (!isfinite(flux) || !(flux_err > 0)) {
+    if (!isfinite(flux) || !(flux_err > 0))
         point->state = SL_POINT_NO_MAGNITUDE;
-    } else if (fabs(flux) > SL_FORCED_MIN_SNR * flux_err) {
-        point->state = SL_POINT_USABLE;
-        add_magnitude(point);
-    } else {
-        point->state = SL_POINT_LOW_SNR;
-    }
+    else if (fabs(flux) > SL_FORCED_MIN_SNR * flux_err)
+        sl_point_set_mag(point, (float)sl_mag_from_flux(fabs(flux)), mag_error(flux, flux_err),
+                         flux < 0);
+    else
+        sl_point_set_faint_flux(point, flux, flux_err);
 }
 
 static sl_point new_row(double jd, starling_band band, sl_point_kind kind)
@@ -88,7 +90,8 @@ sl_point sl_point_of_flux(double jd, starling_band band, double flux, double flu
     point.state = SL_POINT_USABLE;
     if (negative && flux > 0) {
         point.flux = -flux;
-        add_magnitude(&point);
+        point.mag = (float)sl_mag_from_flux(flux);
+        point.mag_err = mag_error(flux, flux_err);
     }
     return point;
 }

@@ -53,7 +53,9 @@ sl_point sl_point_new(double jd, starling_band band, int64_t programid, sl_surve
 /* Each of these sets the point's state too. */
 void sl_point_set_mag(sl_point *point, double mag, double mag_err, bool negative);
 void sl_point_set_limit(sl_point *point, double mag);
-/* A survey's forced flux in microjansky: under S/N 3, it gets no magnitude. */
+/* A survey's forced flux in microjansky. These round to the two float32 that a history stores:
+ * the flux and its error if it is faint, which is under S/N 3, and else the magnitude and its. */
+void sl_point_set_faint_flux(sl_point *point, double flux, double flux_err);
 void sl_point_set_forced_flux(sl_point *point, double flux, double flux_err);
 
 /* Rows of tables, which are public, of no known survey, and usable at any S/N. A positive flux

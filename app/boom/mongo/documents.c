@@ -178,8 +178,9 @@ sl_documents *sl_documents_new(sl_mongo *mongo, sl_load_purpose purpose)
     project(&self->objects, "", "aliases.LSST");
     project_photometry(&self->objects, purpose);
     project(&self->objects, "fp_hists.", "procstatus magzpsci forcediffimflux forcediffimfluxunc");
+    project(&self->objects, "prv_nondetections.", "jd band programid diffmaglim");
     if (purpose == SL_LOAD_TO_PUBLISH)
-        project(&self->objects, "prv_nondetections.", "jd band programid psfFluxErr");
+        project(&self->objects, "prv_nondetections.", "psfFluxErr");
     project(&self->lsst_objects, "", "coordinates.radec_geojson");
     project_photometry(&self->lsst_objects, purpose);
     project(&self->lsst_objects, "fp_hists.", "psfFlux psfFluxErr");
