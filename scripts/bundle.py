@@ -17,8 +17,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import icu_data
+
 ENVIRONMENT = Path(sys.prefix)
-RUNTIME = "libonnxruntime.so.1"  # opened at run time, by this name
+OPENED_AT_RUN_TIME = ("libonnxruntime.so.1", "libduckdb.so")  # by these names
 CERTIFICATES = "ssl/cacert.pem"
 CUDA_RUNTIME = "targets/x86_64-linux/lib/libcudart_static.a"
 
@@ -33,7 +35,7 @@ def needed_from_environment(binary: Path) -> list[str]:
 
 
 def private_name(name: str) -> str:
-    return name if name == RUNTIME else name.replace(".so", "-starling.so", 1)
+    return name if name in OPENED_AT_RUN_TIME else name.replace(".so", "-starling.so", 1)
 
 
 def unshare_unique_symbols(library: Path) -> None:
@@ -68,7 +70,7 @@ def relink(binary: Path, search_path: str) -> list[str]:
 def copy_libraries(folder: Path) -> set[str]:
     private = folder / "lib" / "starling"
     private.mkdir(exist_ok=True)
-    wanted = [RUNTIME]
+    wanted = list(OPENED_AT_RUN_TIME)
     wanted += relink(folder / "bin" / "starling", "$ORIGIN/../lib/starling")
     wanted += relink((folder / "lib" / "libstarling.so").resolve(), "$ORIGIN/starling")
     copied = set()
@@ -77,7 +79,10 @@ def copy_libraries(folder: Path) -> set[str]:
             continue
         copied.add(name)
         copy = private / private_name(name)
-        run("strip", "--strip-unneeded", "-o", copy, ENVIRONMENT / "lib" / name)
+        if name.startswith("libicudata."):
+            icu_data.trim(ENVIRONMENT / "lib" / name, copy)
+        else:
+            run("strip", "--strip-unneeded", "-o", copy, ENVIRONMENT / "lib" / name)
         unshare_unique_symbols(copy)
         run("patchelf", "--set-soname", copy.name, copy)
         wanted += relink(copy, "$ORIGIN")
