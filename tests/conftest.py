@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -9,6 +10,25 @@ from locations import PROGRAM, ROOT, SHARED
 
 os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/leaks.supp:print_suppressions=0"
 os.environ["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/races.supp"
+
+# What STARLING_REQUIRE can list, and the reasons for a skip that each turns into a failure.
+NEEDS = {"data": "real data", "gpu": "GPU|CUDA", "browser": "Chromium"}
+REQUIRED = os.environ.get("STARLING_REQUIRE", "").replace(",", " ").lower().split()
+
+
+def pytest_configure():
+    if unknown := sorted(set(REQUIRED) - set(NEEDS)):
+        raise pytest.UsageError(f"STARLING_REQUIRE takes {', '.join(NEEDS)}, not {unknown[0]}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if any(re.search(NEEDS[need], reason) for need in REQUIRED):
+            report.outcome, report.longrepr = "failed", f"{reason}, which STARLING_REQUIRE demands"
+    return report
 
 
 def pytest_xdist_auto_num_workers():
