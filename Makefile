@@ -2,6 +2,7 @@
 STARLING_ENV ?= $(CURDIR)/.conda
 BUILD ?= build
 CMAKE_FLAGS ?=
+TEST_TARGETS ?= all tests
 
 export PATH := $(STARLING_ENV)/bin:$(PATH)
 export STARLING_ENV
@@ -34,7 +35,7 @@ everything:
 
 test:
 	$(call configure,test)
-	cmake --build $(BUILD) --target all tests
+	cmake --build $(BUILD) --target $(TEST_TARGETS)
 	python -m pytest -n auto $(PYTEST_FLAGS)
 
 demo: all
