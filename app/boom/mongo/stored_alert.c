@@ -1,5 +1,6 @@
 #include "boom/mongo/stored_alert.h"
 
+#include "record/magnitude.h"
 #include "record/photometry.h"
 
 #include <math.h>
@@ -7,7 +8,8 @@
 /* clang-format off */
 #define POINT_MEMBERS(X)                                                                           \
     X(jd) X(programid) X(procstatus) X(magzpsci) X(forcediffimflux) X(forcediffimfluxunc) X(ra)    \
-    X(dec) X(magpsf) X(sigmapsf) X(psfFlux) X(psfFluxErr) X(snr_psf) X(snr) X(band)
+    X(dec) X(magpsf) X(sigmapsf) X(psfFlux) X(psfFluxErr) X(snr_psf) X(snr) X(band)           \
+    X(diffmaglim)
 /* clang-format on */
 #define ENUMERATE(name) POINT_##name,
 #define QUOTE(name) #name,
@@ -39,12 +41,21 @@ static bool read_forced_flux(const sl_member *members, sl_stored_point *stored)
 
 static sl_point_state state_of(const sl_point *point, double snr)
 {
-    if (point->kind == SL_KIND_LIMIT)
-        return SL_POINT_UPPER_LIMIT;
     if (!isfinite(point->mag) || isnan(point->mag_err) || isnan(snr))
         return SL_POINT_NO_MAGNITUDE;
     bool forced = point->kind == SL_KIND_FORCED;
     return forced && fabs(snr) < SL_FORCED_MIN_SNR ? SL_POINT_LOW_SNR : SL_POINT_USABLE;
+}
+
+/* BOOM gives a faint forced point no magnitude. Its fluxes are counts for ZTF, and else nJy. */
+static void read_faint_flux(const sl_member *members, sl_point *point)
+{
+    bool ztf = point->survey == SL_SURVEY_ZTF;
+    double microjansky = ztf ? sl_flux_from_mag(members[POINT_magzpsci].number) : 1e-3;
+    double flux = members[ztf ? POINT_forcediffimflux : POINT_psfFlux].number;
+    double flux_err = members[ztf ? POINT_forcediffimfluxunc : POINT_psfFluxErr].number;
+    if (fabs(flux) <= SL_FORCED_MIN_SNR * flux_err)
+        sl_point_set_faint_flux(point, microjansky * flux, microjansky * flux_err);
 }
 
 static bool read_point(const sl_member *document, sl_survey_id survey, sl_point_kind kind,
@@ -71,9 +82,15 @@ static bool read_point(const sl_member *document, sl_survey_id survey, sl_point_
 
     bool older_name = !lsst && members[POINT_snr_psf].kind == SL_MEMBER_ABSENT;
     sl_point *point = &stored->point;
+    if (kind == SL_KIND_LIMIT) {
+        sl_point_set_limit(point, members[POINT_diffmaglim].number);
+        return true;
+    }
     sl_point_set_mag(point, (float)members[POINT_magpsf].number,
                      (float)members[POINT_sigmapsf].number, stored->flux < 0);
     point->state = (uint8_t)state_of(point, members[older_name ? POINT_snr : POINT_snr_psf].number);
+    if (kind == SL_KIND_FORCED && point->state != SL_POINT_USABLE)
+        read_faint_flux(members, point);
     return true;
 }
 
@@ -107,7 +124,7 @@ static bool read_history(const sl_alert_documents *documents, sl_alert *alert,
                 read_points(lsst, "prv_candidates", SL_SURVEY_RUBIN, SL_KIND_DETECTION, history) &&
                 read_points(lsst, "fp_hists", SL_SURVEY_RUBIN, SL_KIND_FORCED, history);
     for (size_t i = 0; done && i < history->count; i++)
-        if (history->points[i].point.state == SL_POINT_USABLE)
+        if (history->points[i].point.state <= SL_POINT_LOW_SNR)
             done = sl_photometry_add(&alert->photometry, history->points[i].point);
     return done;
 }
@@ -143,7 +160,8 @@ static bool has_light_curve(const sl_alert *alert)
 {
     for (size_t i = 0; i < alert->photometry.count; i++) {
         const sl_point *point = &alert->photometry.points[i];
-        if (point->survey == SL_SURVEY_ZTF && point->jd <= alert->candidate.values[SL_CANDIDATE_jd])
+        if (point->survey == SL_SURVEY_ZTF && point->state == SL_POINT_USABLE &&
+            point->jd <= alert->candidate.values[SL_CANDIDATE_jd])
             return true;
     }
     return false;
