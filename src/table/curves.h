@@ -2,13 +2,11 @@
 #pragma once
 
 #include "table/curve_set.h"
+#include "table/encoding.h"
 #include "table/roles.h"
 #include "table/table.h"
 
 enum { SL_MAX_BAD_ROWS_TOLD = 100 }; /* for each table; the rest are only counted */
-
-#define SL_ENCODING_ADVICE(likely)                                                                 \
-    "save the table as UTF-8, or name its encoding, as in --encoding " likely
 
 /* Reads one table after another. Start from all zeros, and free `set` at the end. */
 typedef struct {

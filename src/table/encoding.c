@@ -2,7 +2,6 @@
 
 #include <iconv.h>
 #include <string.h>
-#include <unicode/ucnv.h>
 
 #define MAX_FILE_BYTES ((size_t)4 << 30)
 
@@ -10,20 +9,18 @@ enum { MOST_GROWTH = 3 }; /* one byte can stand for a character that takes three
 
 const char *sl_marked_encoding(sl_bytes start, const char *otherwise)
 {
-    UErrorCode fault = U_ZERO_ERROR;
-    const char *marked = ucnv_detectUnicodeSignature(
-        (const char *)start.data, (int32_t)SL_MIN(start.size, INT32_MAX), NULL, &fault);
-    if (!marked)
-        return otherwise;
-    return strcmp(marked, "UTF-8") == 0 ? NULL : marked;
+    if (start.size >= 3 && memcmp(start.data, "\xef\xbb\xbf", 3) == 0)
+        return NULL;
+    bool wide = start.size >= 2 &&
+                (memcmp(start.data, "\xff\xfe", 2) == 0 || memcmp(start.data, "\xfe\xff", 2) == 0);
+    return wide ? "UTF-16" : otherwise; /* iconv takes the byte order from the mark */
 }
 
-static starling_status convert_to_utf8(sl_buffer *text, const char *encoding, bool users_choice,
-                                       starling_error *err)
+starling_status sl_convert_to_utf8(sl_buffer *text, const char *encoding, starling_error *err)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
-        return sl_fail(err, users_choice ? STARLING_BAD_ARGUMENT : STARLING_BAD_INPUT,
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "'%s' is not an encoding that can be read, such as UTF-16 or CP1252",
                        encoding);
     sl_buffer utf8 = {0};
@@ -49,7 +46,6 @@ starling_status sl_read_text_file(sl_buffer *text, const char *path, const char 
 {
     SL_TRY(sl_buffer_read_file(text, path, MAX_FILE_BYTES, err));
     const char *actual = sl_marked_encoding(sl_buffer_bytes(text), encoding);
-    starling_status status =
-        actual ? convert_to_utf8(text, actual, actual == encoding, err) : STARLING_OK;
+    starling_status status = actual ? sl_convert_to_utf8(text, actual, err) : STARLING_OK;
     return status == STARLING_OK ? status : sl_wrap(err, status, "%s", path);
 }

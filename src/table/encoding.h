@@ -3,9 +3,15 @@
 
 #include "base/buffer.h"
 
+#define SL_ENCODING_ADVICE(likely)                                                                 \
+    "save the table as UTF-8, or name its encoding, as in --encoding " likely
+
 /* The encoding that a byte-order mark at the start of a file names, or else `otherwise`. NULL, here
  * and below, stands for UTF-8. */
 const char *sl_marked_encoding(sl_bytes start, const char *otherwise);
+
+/* Replaces `text`. STARLING_BAD_ARGUMENT if iconv does not know the encoding. */
+starling_status sl_convert_to_utf8(sl_buffer *text, const char *encoding, starling_error *err);
 
 /* Reads a whole file as UTF-8 into `text`, which the caller frees, also on failure. `encoding` is
  * that of a file with no mark; STARLING_BAD_ARGUMENT if iconv does not know it. */

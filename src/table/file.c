@@ -1,9 +1,9 @@
 /* Finds the header of a text file, and gathers the columns that may matter into a table. */
 #include "base/path.h"
 #include "base/text.h"
+#include "codec/csv.h"
 #include "table/curves.h"
 #include "table/encoding.h"
-#include "table/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,9 +20,9 @@ typedef struct {
 typedef struct {
     sl_table_reader *reader;
     const char *name;
-    sl_text_cursor cursor;
+    sl_csv_cursor cursor;
     char delimiter;
-    sl_text_row header, row;
+    sl_csv_row header, row;
     size_t bad_rows;
 
     kept_column kept[MAX_KEPT_COLUMNS];
@@ -33,36 +33,36 @@ typedef struct {
 } table_file;
 
 /* How much a row looks like the header. One that is not a comment wins a tie. */
-static int header_score(const sl_column_choice *choice, const sl_text_row *row)
+static int header_score(const sl_column_choice *choice, const sl_csv_row *row)
 {
     unsigned roles = 0;
     for (size_t i = 0; i < row->filled; i++)
-        roles |= sl_roles_of_name(choice, sl_text_row_cell(row, i));
+        roles |= sl_roles_of_name(choice, sl_csv_cell(row, i));
     if (row->comment && !sl_roles_suffice(roles))
         return 0;
     return (sl_roles_suffice(roles) ? SUFFICIENT : 0) + 2 * __builtin_popcount(roles) +
            (!row->comment && row->filled >= 3);
 }
 
-static bool has_numbers(const sl_text_row *row, size_t least)
+static bool has_numbers(const sl_csv_row *row, size_t least)
 {
     double number;
     for (size_t i = 0; i < row->filled && least; i++)
-        least -= sl_text_number(sl_text_row_cell(row, i), 0, &number) == SL_CELL_NUMBER;
+        least -= sl_text_number(sl_csv_cell(row, i), 0, &number) == SL_CELL_NUMBER;
     return least == 0;
 }
 
 /* Tries each delimiter on each line, down to the rows of numbers under a sufficient header. */
 static starling_status find_header(table_file *file, starling_error *err)
 {
-    sl_text_cursor line = file->cursor, best_line = line;
+    sl_csv_cursor line = file->cursor, best_line = line;
     int best = 0;
     bool in_data = false;
     while (line.at < line.end && line.line <= MAX_LINES_BEFORE_HEADER && !in_data) {
-        sl_text_cursor next = line;
+        sl_csv_cursor next = line;
         for (const char *delimiter = "\t;,| "; *delimiter; delimiter++) {
             next = line;
-            starling_status status = sl_text_row_read(&next, *delimiter, &file->row, err);
+            starling_status status = sl_csv_read(&next, *delimiter, &file->row, err);
             if (status == STARLING_NO_MEMORY)
                 return status;
             if (status != STARLING_OK && *delimiter == ' ' && best < SUFFICIENT)
@@ -84,19 +84,19 @@ static starling_status find_header(table_file *file, starling_error *err)
                        "'mjd,band,mag,mag_err', within its first %d",
                        MAX_LINES_BEFORE_HEADER);
     file->cursor = best_line;
-    return sl_text_row_read(&file->cursor, file->delimiter, &file->header, err);
+    return sl_csv_read(&file->cursor, file->delimiter, &file->header, err);
 }
 
 /* Comments, and lines of units, types or dashes, may stand between the header and the rows. */
 static starling_status find_rows(table_file *file, starling_error *err)
 {
     while (file->cursor.at < file->cursor.end) {
-        sl_text_cursor next = file->cursor;
-        if (sl_text_row_read(&next, file->delimiter, &file->row, err) == STARLING_NO_MEMORY)
+        sl_csv_cursor next = file->cursor;
+        if (sl_csv_read(&next, file->delimiter, &file->row, err) == STARLING_NO_MEMORY)
             return STARLING_NO_MEMORY;
         bool digits = false;
         for (size_t i = 0; i < file->row.filled; i++)
-            digits |= strpbrk(sl_text_row_cell(&file->row, i), "0123456789") != NULL;
+            digits |= strpbrk(sl_csv_cell(&file->row, i), "0123456789") != NULL;
         if (digits && !file->row.comment)
             break;
         file->cursor = next;
@@ -108,15 +108,15 @@ static starling_status find_rows(table_file *file, starling_error *err)
  * split by blanks. Gives the position in the header of the rows' first cell. */
 static size_t settle_delimiter(table_file *file)
 {
-    size_t first = file->delimiter == '|' && !*sl_text_row_cell(&file->header, 0);
-    sl_text_cursor cursor = file->cursor;
-    if (sl_text_row_read(&cursor, file->delimiter, &file->row, NULL) != STARLING_OK ||
+    size_t first = file->delimiter == '|' && !*sl_csv_cell(&file->header, 0);
+    sl_csv_cursor cursor = file->cursor;
+    if (sl_csv_read(&cursor, file->delimiter, &file->row, NULL) != STARLING_OK ||
         file->row.count >= file->header.filled)
         return 0;
     cursor = file->cursor;
-    if (sl_text_row_read(&cursor, ' ', &file->row, NULL) != STARLING_OK ||
+    if (sl_csv_read(&cursor, ' ', &file->row, NULL) != STARLING_OK ||
         file->row.count != file->header.filled - first || !has_numbers(&file->row, 2) ||
-        strchr(sl_text_row_cell(&file->row, 0), file->delimiter))
+        strchr(sl_csv_cell(&file->row, 0), file->delimiter))
         return 0;
     file->delimiter = ' ';
     return first;
@@ -125,8 +125,8 @@ static size_t settle_delimiter(table_file *file)
 static bool repeats_header(const table_file *file)
 {
     return file->row.filled == file->header.filled &&
-           strcmp(sl_text_row_cell(&file->row, file->row.filled - 1),
-                  sl_text_row_cell(&file->header, file->row.filled - 1)) == 0 &&
+           strcmp(sl_csv_cell(&file->row, file->row.filled - 1),
+                  sl_csv_cell(&file->header, file->row.filled - 1)) == 0 &&
            memcmp(file->row.text.data, file->header.text.data,
                   SL_MIN(file->row.text.size, file->header.text.size)) == 0;
 }
@@ -140,7 +140,7 @@ static bool keep_row(table_file *file)
     for (kept_column *kept = file->kept; kept < file->kept + file->kept_count; kept++) {
         if (!sl_reserve((void *)&kept->cells, &kept->capacity, row + 1, sizeof *kept->cells))
             return false;
-        const char *cell = sl_text_row_cell(&file->row, kept->position);
+        const char *cell = sl_csv_cell(&file->row, kept->position);
         kept->cells[row] = *cell ? file->next_cell : NULL;
         if (*cell)
             file->next_cell = stpcpy(file->next_cell, cell) + 1;
@@ -151,11 +151,10 @@ static bool keep_row(table_file *file)
 
 static starling_status read_rows(table_file *file, size_t width, starling_error *err)
 {
-    const sl_text_row *row = &file->row;
+    const sl_csv_row *row = &file->row;
     while (file->cursor.at < file->cursor.end) {
         starling_error fault;
-        starling_status status =
-            sl_text_row_read(&file->cursor, file->delimiter, &file->row, &fault);
+        starling_status status = sl_csv_read(&file->cursor, file->delimiter, &file->row, &fault);
         if (status == STARLING_NO_MEMORY)
             return sl_out_of_memory(err);
         if (row->comment || (status == STARLING_OK && (!row->filled || repeats_header(file))))
@@ -191,7 +190,7 @@ static starling_status read_table(table_file *file, const char *default_id, star
 
     unsigned roles = 0;
     for (size_t i = 0; i < width; i++) {
-        file->columns[i].name = sl_text_row_cell(&file->header, first + i);
+        file->columns[i].name = sl_csv_cell(&file->header, first + i);
         unsigned own = sl_roles_of_name(&file->reader->choice, file->columns[i].name);
         if (own && file->kept_count == MAX_KEPT_COLUMNS)
             return sl_fail(err, STARLING_BAD_INPUT,
@@ -225,8 +224,8 @@ starling_status sl_table_reader_add_text(sl_table_reader *reader, sl_bytes text,
     free(file.cells);
     free(file.lines);
     free(file.columns);
-    sl_text_row_free(&file.header);
-    sl_text_row_free(&file.row);
+    sl_csv_row_free(&file.header);
+    sl_csv_row_free(&file.row);
     return status;
 }
 

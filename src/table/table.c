@@ -10,14 +10,19 @@
 
 enum { MAX_NUMBER_LENGTH = 100 };
 
+const char *sl_number_text(double number, char scratch[SL_CELL_SCRATCH])
+{
+    snprintf(scratch, SL_CELL_SCRATCH, "%.17g", number);
+    char *comma = strchr(scratch, ',');
+    if (comma)
+        *comma = '.';
+    return scratch;
+}
+
 const char *sl_cell_text(const sl_column *column, size_t row, char scratch[SL_CELL_SCRATCH])
 {
-    if (column->numbers) {
-        if (isnan(column->numbers[row]))
-            return "";
-        snprintf(scratch, SL_CELL_SCRATCH, "%.17g", column->numbers[row]);
-        return scratch;
-    }
+    if (column->numbers)
+        return isnan(column->numbers[row]) ? "" : sl_number_text(column->numbers[row], scratch);
     if (column->codes && column->codes[row] < 0)
         return "";
     const char *text = column->texts[column->codes ? (size_t)column->codes[row] : row];
@@ -38,8 +43,32 @@ static size_t group_separator(const char *text, char decimal_mark)
     return 0;
 }
 
+/* Most numbers are up to 15 digits around a point. Those digits and a power of ten are both exact
+ * as doubles, so their quotient is rounded as strtod would round it. */
+static bool parse_short(const char *text, double *number)
+{
+    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    int64_t whole = 0;
+    size_t digits = 0;
+    const char *at = text + (*text == '-'), *point = NULL;
+    for (; *at; at++) {
+        if (is_digit(*at) && ++digits < SL_COUNT(powers))
+            whole = 10 * whole + (*at - '0');
+        else if (*at == '.' && !point)
+            point = at;
+        else
+            return false;
+    }
+    double size = (double)whole / powers[point ? at - point - 1 : 0];
+    *number = *text == '-' ? -size : size;
+    return digits > 0;
+}
+
 static bool parse(const char *text, char decimal_mark, double *number)
 {
+    if (decimal_mark == '.' && parse_short(text, number))
+        return true;
     if (strnlen(text, MAX_NUMBER_LENGTH) == MAX_NUMBER_LENGTH)
         return false;
     char plain[MAX_NUMBER_LENGTH];
@@ -73,19 +102,21 @@ static bool parse(const char *text, char decimal_mark, double *number)
     return end == out && isfinite(*number);
 }
 
+unsigned sl_decimal_marks_with(unsigned marks, const char *text)
+{
+    bool news = (!(marks & SL_DECIMAL_POINT) && strchr(text, '.')) ||
+                (!(marks & SL_DECIMAL_COMMA) && strchr(text, ','));
+    double number;
+    bool point = news && parse(text, '.', &number), comma = news && parse(text, ',', &number);
+    return point == comma ? marks : marks | (point ? SL_DECIMAL_POINT : SL_DECIMAL_COMMA);
+}
+
 unsigned sl_column_decimal_marks(const sl_column *column, size_t row_count)
 {
     unsigned marks = 0;
-    for (size_t row = 0; !column->numbers && row < row_count; row++) {
-        char scratch[SL_CELL_SCRATCH];
-        const char *text = sl_cell_text(column, row, scratch);
-        bool news = (!(marks & SL_DECIMAL_POINT) && strchr(text, '.')) ||
-                    (!(marks & SL_DECIMAL_COMMA) && strchr(text, ','));
-        double number;
-        bool point = news && parse(text, '.', &number), comma = news && parse(text, ',', &number);
-        if (point != comma)
-            marks |= point ? SL_DECIMAL_POINT : SL_DECIMAL_COMMA;
-    }
+    char scratch[SL_CELL_SCRATCH];
+    for (size_t row = 0; !column->numbers && row < row_count; row++)
+        marks = sl_decimal_marks_with(marks, sl_cell_text(column, row, scratch));
     return marks;
 }
 
@@ -105,8 +136,9 @@ sl_cell_kind sl_text_number(const char *text, unsigned marks, double *number)
     if (point)
         return SL_CELL_NUMBER;
 
-    static const char *const blanks[] = {"",     "null", "none", "na",     "n/a",    "#n/a",
-                                         "<na>", "-",    "--",   "\u2013", "\u2014", "..."};
+    static const char *const blanks[] = {"",       "null", "none", "na",  "n/a",
+                                         "#n/a",   "<na>", "-",    "--",  "\u2013",
+                                         "\u2014", "...",  "---",  "\\N", "\\nodata"};
     for (size_t i = 0; i < SL_COUNT(blanks); i++)
         if (strcasecmp(text, blanks[i]) == 0)
             return SL_CELL_EMPTY;

@@ -7,6 +7,11 @@
 /* Borrowed. */
 typedef starling_table_column sl_column;
 
+/* A named value that holds for a whole table. */
+typedef struct {
+    char *name, *value;
+} sl_table_key;
+
 typedef struct {
     const sl_column *columns;
     size_t column_count, row_count;
@@ -14,6 +19,9 @@ typedef struct {
 } sl_table;
 
 enum { SL_CELL_SCRATCH = 32 };
+
+/* Prints a number with a decimal point, whatever the locale, and gives `scratch`. */
+const char *sl_number_text(double number, char scratch[SL_CELL_SCRATCH]);
 
 /* Never NULL. A number is printed into `scratch`. */
 const char *sl_cell_text(const sl_column *column, size_t row, char scratch[SL_CELL_SCRATCH]);
@@ -28,6 +36,9 @@ typedef enum {
 
 /* A set of the marks that a table's numbers are known to use. */
 enum { SL_DECIMAL_POINT = 1, SL_DECIMAL_COMMA = 2 };
+
+/* Adds the mark that `text` can only be read with, if there is one. */
+unsigned sl_decimal_marks_with(unsigned marks, const char *text);
 
 /* The marks that some cell of this column can only be read with. */
 unsigned sl_column_decimal_marks(const sl_column *column, size_t row_count);

@@ -1,4 +1,4 @@
-#include "table/text.h"
+#include "codec/csv.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@ static bool ends_line(const char *at, const char *end)
 }
 
 /* The length of the blank at `at`, or 0. Byte-order marks count: joined files have several. */
-static size_t blank_at(const char *at, const char *end, char delimiter)
+static inline size_t blank_at(const char *at, const char *end, char delimiter)
 {
     if (at == end || (unsigned char)*at - 0x21u < 0x5f)
         return 0;
@@ -24,7 +24,7 @@ static size_t blank_at(const char *at, const char *end, char delimiter)
     return 0;
 }
 
-static const char *skip_blanks(const char *at, const char *end, char delimiter)
+static inline const char *skip_blanks(const char *at, const char *end, char delimiter)
 {
     for (size_t length; (length = blank_at(at, end, delimiter)) > 0;)
         at += length;
@@ -50,16 +50,17 @@ static const char *closing_quote(const char *at, const char *end, char delimiter
 }
 
 /* Appends the text from `at` to `stop` as a cell. */
-static void add_cell(sl_text_row *row, const char *at, const char *stop, bool quoted)
+static void add_cell(sl_csv_row *row, const char *at, const char *stop, bool quoted, bool tidy)
 {
-    if (!sl_reserve((void *)&row->starts, &row->capacity, row->count + 1, sizeof *row->starts))
+    if (row->count == row->capacity &&
+        !sl_reserve((void *)&row->starts, &row->capacity, row->count + 1, sizeof *row->starts))
         row->text.failed = true;
     size_t start = row->text.size, used = 0, kept = 0;
     char *out = (char *)sl_buffer_extend(&row->text, (size_t)(stop - at) + 1);
     if (!out)
         return;
-    for (at = skip_blanks(at, stop, 0); at < stop;) {
-        size_t blank = blank_at(at, stop, 0);
+    for (at = tidy ? skip_blanks(at, stop, 0) : at; at < stop;) {
+        size_t blank = tidy ? blank_at(at, stop, 0) : 0;
         if (blank == strlen("\u00a0")) { /* or an id pasted from a page would be a second object */
             out[used++] = ' ';
             at += blank;
@@ -78,6 +79,29 @@ static void add_cell(sl_text_row *row, const char *at, const char *stop, bool qu
     row->starts[row->count++] = start;
     if (kept)
         row->filled = row->count;
+}
+
+void sl_csv_row_start(sl_csv_row *row, size_t line)
+{
+    sl_buffer_clear(&row->text);
+    row->count = row->filled = 0;
+    row->line = line;
+    row->comment = false;
+}
+
+void sl_csv_row_add(sl_csv_row *row, const char *at, const char *stop)
+{
+    add_cell(row, at, stop, false, true);
+}
+
+sl_bytes sl_csv_line(sl_csv_cursor *cursor)
+{
+    const char *start = cursor->at, *at = start, *end = cursor->end;
+    while (!ends_line(at, end))
+        at++;
+    cursor->at = at + (at < end) + (at + 1 < end && *at == '\r' && at[1] == '\n');
+    cursor->line++;
+    return (sl_bytes){(const uint8_t *)start, (size_t)(at - start)};
 }
 
 /* A spreadsheet's error in the first cell is a bad value, and must not hide its row. */
@@ -102,14 +126,12 @@ static size_t count_lines(const char *at, const char *stop)
     return lines;
 }
 
-starling_status sl_text_row_read(sl_text_cursor *cursor, char delimiter, sl_text_row *row,
-                                 starling_error *err)
+starling_status sl_csv_read(sl_csv_cursor *cursor, char delimiter, sl_csv_row *row,
+                            starling_error *err)
 {
     const char *start = cursor->at, *end = cursor->end, *at = skip_blanks(start, end, delimiter);
-    sl_buffer_clear(&row->text);
-    row->count = row->filled = 0;
-    row->line = cursor->line;
-    row->comment = starts_comment(at, end);
+    sl_csv_row_start(row, cursor->line);
+    row->comment = !cursor->verbatim && starts_comment(at, end);
     while (row->comment && at < end && *at == '#')
         at++;
 
@@ -130,14 +152,13 @@ starling_status sl_text_row_read(sl_text_cursor *cursor, char delimiter, sl_text
         within_limits =
             within_limits && at - start <= SL_MAX_ROW_BYTES && row->count < SL_MAX_COLUMNS;
         if (within_limits)
-            add_cell(row, quote ? cell + 1 : cell, quote ? quote : at, quote != NULL);
+            add_cell(row, quote ? cell + 1 : cell, quote ? quote : at, quote != NULL,
+                     !quote || !cursor->verbatim);
         if (ends_line(at, end))
             break;
     }
-    if (at < end)
-        at += *at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1;
     cursor->at = at;
-    cursor->line++;
+    sl_csv_line(cursor);
 
     if (row->text.failed)
         return sl_out_of_memory(err);
@@ -147,9 +168,9 @@ starling_status sl_text_row_read(sl_text_cursor *cursor, char delimiter, sl_text
     return STARLING_OK;
 }
 
-void sl_text_row_free(sl_text_row *row)
+void sl_csv_row_free(sl_csv_row *row)
 {
     sl_buffer_free(&row->text);
     free(row->starts);
-    *row = (sl_text_row){0};
+    *row = (sl_csv_row){0};
 }
