@@ -102,12 +102,12 @@ static starling_status bench_backend(sl_backend_plan plan, sl_batch batch, const
                                      starling_error *err)
 {
     plan.workers = WORKERS;
-    plan.fit = true; /* for its memory; the batch has no curves */
-    sl_cuda_device before, after;
+    plan.tasks |= SL_TASK_FIT; /* for its memory; the batch has no curves */
+    sl_device before, after;
     sl_backend *backend;
-    SL_TRY(sl_cuda_describe(plan.device, &before, err));
+    SL_TRY(sl_cuda_backend.describe(plan.device, &before, err));
     int64_t start = sl_now_ns();
-    SL_TRY(sl_cuda_open(&plan, &backend, err));
+    SL_TRY(sl_cuda_backend.open(&plan, &backend, err));
     printf("Five ACAI and %s, %d workers: opened in %.0f ms", name, WORKERS,
            (double)(sl_now_ns() - start) / SL_MS);
     for (int count : BATCH_SIZES) {
@@ -121,8 +121,9 @@ static starling_status bench_backend(sl_backend_plan plan, sl_batch batch, const
         }
         printf("; a batch of %d in %.3f ms", count, median(times));
     }
-    SL_TRY(sl_cuda_describe(plan.device, &after, err));
-    printf("; %.0f MiB planned and %.0f taken\n", (double)sl_cuda_memory_needed(&plan) / MIB,
+    SL_TRY(sl_cuda_backend.describe(plan.device, &after, err));
+    printf("; %.0f MiB planned and %.0f taken\n",
+           (double)sl_cuda_backend.memory_needed(&plan) / MIB,
            ((double)before.free_bytes - (double)after.free_bytes) / MIB);
     backend->close(backend);
     return STARLING_OK;
@@ -139,8 +140,7 @@ static starling_status bench(const char *only, const char *device, starling_erro
     for (int i = 0; i < SL_CLASSIFIER_ARCHITECTURES; i++) {
         if (only && strcmp(only, ARCHITECTURES[i].name) != 0)
             continue;
-        plan.model_mask = masks[i] =
-            add_generated(&set, (sl_architecture)i, ARCHITECTURES[i].models);
+        plan.tasks = masks[i] = add_generated(&set, (sl_architecture)i, ARCHITECTURES[i].models);
         SL_TRY(bench_kernels((sl_architecture)i, &plan, &batch, device, err));
     }
     if (only)
@@ -151,7 +151,7 @@ static starling_status bench(const char *only, const char *device, starling_erro
     SL_CUDA_TRY(cudaHostRegister(batch.images, column_bytes * SL_IMAGE_FLOATS, 0));
     SL_CUDA_TRY(cudaHostRegister(batch.features, column_bytes * SL_FEATURE_FLOATS, 0));
     for (int i : {SL_ARCHITECTURE_BTSBOT1, SL_ARCHITECTURE_CONVNEXT}) {
-        plan.model_mask = masks[SL_ARCHITECTURE_ACAI] | masks[i];
+        plan.tasks = masks[SL_ARCHITECTURE_ACAI] | masks[i];
         SL_TRY(bench_backend(plan, batch, ARCHITECTURES[i].name, err));
     }
     return STARLING_OK;
@@ -159,9 +159,9 @@ static starling_status bench(const char *only, const char *device, starling_erro
 
 int main(int argc, char **argv)
 {
-    sl_cuda_device device;
+    sl_device device;
     starling_error err;
-    if (sl_cuda_describe(0, &device, &err) != STARLING_OK) {
+    if (sl_cuda_backend.describe(0, &device, &err) != STARLING_OK) {
         printf("There is no GPU to time: %s.\n", err.message);
         return 0;
     }

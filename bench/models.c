@@ -17,7 +17,7 @@ static starling_status time_scores(const char *label, sl_backend_plan plan, star
 {
     sl_backend *backend;
     int64_t start = sl_thread_cpu_ns();
-    SL_TRY(sl_ort_open(&plan, &backend, err));
+    SL_TRY(sl_ort_backend.open(&plan, &backend, err));
     printf("%-10s open %6.1f ms, ", label, milliseconds_since(start));
     sl_batch batch = random_inputs(ALERTS, 1);
     start = sl_thread_cpu_ns();

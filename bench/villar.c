@@ -102,13 +102,14 @@ static double batch_us(sl_backend *gpu, const sl_batch *batch, int count)
 static void measure_gpu(workload *work)
 {
     starling_error err;
-    sl_cuda_device device;
+    sl_device device;
     sl_backend *gpu = open_fitter(0, work->objective, BATCH_SIZE, &err);
     if (!gpu) {
         fprintf(stderr, "villar: no GPU figures: %s\n", err.message);
         return;
     }
-    CHECK_OK(sl_cuda_describe(0, &device, &err));
+    CHECK_OK(sl_cuda_backend.count_devices(&(int){0}, &err));
+    CHECK_OK(sl_cuda_backend.describe(0, &device, &err));
     sl_batch *batch = &work->batch;
     double full = batch_us(gpu, batch, BATCH_SIZE);
     begin_line(work, "cuda", full / BATCH_SIZE);
@@ -123,11 +124,11 @@ static void measure_gpu(workload *work)
     free_curve_batch(&longest);
 
     sl_backend_plan plan = {
-        .models = &(sl_model_set){0}, .fit = true, .batch_size = BATCH_SIZE, .workers = 1};
+        .models = &(sl_model_set){0}, .tasks = SL_TASK_FIT, .batch_size = BATCH_SIZE, .workers = 1};
     printf(",\"batch\":%d,\"batch_us\":%.0f,\"batch_with_longest_curve_us\":%.0f,\"one_curve_us\":%"
            ".0f,\"device_mib\":%.2f,\"device\":\"%s\"}\n",
-           BATCH_SIZE, full, with_longest, alone, (double)sl_cuda_memory_needed(&plan) / (1 << 20),
-           device.name);
+           BATCH_SIZE, full, with_longest, alone,
+           (double)sl_cuda_backend.memory_needed(&plan) / (1 << 20), device.name);
     gpu->close(gpu);
 }
 

@@ -49,7 +49,7 @@ static bool describe(sl_buffer *text, sl_backend_plan plan, int index, const cha
         model->ports.logit ? "a logit, whose sigmoid is the score" : "a probability");
 
     starling_error why;
-    bool on_gpu = !no_gpu && sl_cuda_covers(model, &why);
+    bool on_gpu = !no_gpu && sl_cuda_backend.covers(model, &why);
     if (on_gpu) {
         sl_buffer_text(text, "  backend       starling's CUDA kernels\n");
     } else {
@@ -58,10 +58,10 @@ static bool describe(sl_buffer *text, sl_backend_plan plan, int index, const cha
         sl_buffer_text(text, ")\n");
     }
     sl_buffer_printf(text, "  memory        %.2f MiB of weights", mebibytes(model->file.size));
-    plan.model_mask = 1u << index;
+    plan.tasks = 1u << index;
     if (on_gpu)
         sl_buffer_printf(text, "; %.1f MiB on the GPU if it ran alone",
-                         mebibytes(sl_cuda_memory_needed(&plan)));
+                         mebibytes(sl_cuda_backend.memory_needed(&plan)));
     sl_buffer_text(text, "\n\n");
     return on_gpu;
 }
@@ -73,18 +73,19 @@ static starling_status list(const settings *given, starling_error *err)
     starling_error why;
     int devices;
     const char *no_gpu = given->device == DEVICE_CPU ? "--device cpu" : NULL;
-    if (given->device == DEVICE_AUTO && sl_cuda_device_count(&devices, &why) != STARLING_OK)
+    if (given->device == DEVICE_AUTO &&
+        sl_cuda_backend.count_devices(&devices, &why) != STARLING_OK)
         no_gpu = why.message;
 
     sl_buffer text = {0};
     sl_backend_plan plan = {.models = &set, .batch_size = given->batch_size, .workers = 1};
     for (int i = 0; i < set.count; i++)
         if (describe(&text, plan, i, no_gpu))
-            plan.model_mask |= 1u << i;
-    if (plan.model_mask)
+            plan.tasks |= 1u << i;
+    if (plan.tasks)
         sl_buffer_printf(
             &text, "Together they take %.1f MiB of GPU memory for one worker at batch size %d.\n",
-            mebibytes(sl_cuda_memory_needed(&plan)), plan.batch_size);
+            mebibytes(sl_cuda_backend.memory_needed(&plan)), plan.batch_size);
     sl_models_free(&set);
     return sl_print_and_free(&text, err);
 }

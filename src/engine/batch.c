@@ -7,12 +7,14 @@
 enum { SLOT_FLOATS = SL_IMAGE_FLOATS + SL_FEATURE_FLOATS + SL_MAX_MODELS, CACHE_LINE_BYTES = 64 };
 
 /* The three float arrays are one allocation, since each pinned one is a call into the driver. */
-static bool add_model_arrays(sl_batch *batch, int gpu)
+static bool add_model_arrays(sl_batch *batch, const sl_engine *reader)
 {
     size_t slots = (size_t)batch->capacity;
     size_t lines = slots * SLOT_FLOATS * sizeof(float) / CACHE_LINE_BYTES + 1;
-    batch->images = gpu != SL_NO_GPU ? sl_cuda_pinned_alloc(gpu, lines * CACHE_LINE_BYTES)
-                                     : aligned_alloc(CACHE_LINE_BYTES, lines * CACHE_LINE_BYTES);
+    batch->images =
+        reader && reader->device_kind
+            ? reader->device_kind->host_alloc(reader->info.gpus[0], lines * CACHE_LINE_BYTES)
+            : aligned_alloc(CACHE_LINE_BYTES, lines * CACHE_LINE_BYTES);
     if (!batch->images)
         return false;
     batch->scores = batch->images + slots * SL_IMAGE_FLOATS;
@@ -20,7 +22,7 @@ static bool add_model_arrays(sl_batch *batch, int gpu)
     return true;
 }
 
-sl_batch *sl_batch_new(int capacity, bool with_images, int gpu)
+sl_batch *sl_batch_new(int capacity, bool with_images, const sl_engine *reader)
 {
     sl_batch *batch = calloc(1, sizeof *batch);
     if (!batch)
@@ -32,13 +34,13 @@ sl_batch *sl_batch_new(int capacity, bool with_images, int gpu)
     batch->usable = calloc(slots, sizeof *batch->usable);
     batch->curves = calloc(slots, sizeof *batch->curves);
     if (batch->alerts && batch->results && batch->usable && batch->curves &&
-        (!with_images || add_model_arrays(batch, gpu)))
+        (!with_images || add_model_arrays(batch, reader)))
         return batch;
-    sl_batch_free(batch, gpu);
+    sl_batch_free(batch, reader);
     return NULL;
 }
 
-void sl_batch_free(sl_batch *batch, int gpu)
+void sl_batch_free(sl_batch *batch, const sl_engine *reader)
 {
     if (!batch)
         return;
@@ -46,8 +48,8 @@ void sl_batch_free(sl_batch *batch, int gpu)
         sl_alert_free(&batch->alerts[slot]);
         sl_villar_curve_free(&batch->curves[slot]);
     }
-    if (gpu != SL_NO_GPU && batch->images)
-        sl_cuda_pinned_free(gpu, batch->images);
+    if (reader && reader->device_kind && batch->images)
+        reader->device_kind->host_free(reader->info.gpus[0], batch->images);
     else
         free(batch->images);
     free(batch->alerts);
@@ -57,17 +59,12 @@ void sl_batch_free(sl_batch *batch, int gpu)
     free(batch);
 }
 
-static int first_gpu(const sl_engine *engine)
-{
-    return engine->info.gpu_count > 0 ? engine->info.gpus[0] : SL_NO_GPU;
-}
-
 sl_batch *sl_engine_new_batch(const sl_engine *engine)
 {
-    return sl_batch_new(engine->info.batch_size, engine->models.count > 0, first_gpu(engine));
+    return sl_batch_new(engine->info.batch_size, engine->models.count > 0, engine);
 }
 
 void sl_engine_free_batch(const sl_engine *engine, sl_batch *batch)
 {
-    sl_batch_free(batch, first_gpu(engine));
+    sl_batch_free(batch, engine);
 }

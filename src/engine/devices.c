@@ -1,7 +1,5 @@
 #include "engine/devices.h"
 
-#include "backend/backend.h"
-
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,31 +22,43 @@ static bool parse_ordinals(const char *list, sl_device_choice *choice)
 static starling_status check_present(const sl_device_choice *choice, starling_error *err)
 {
     int visible;
-    SL_TRY(sl_cuda_device_count(&visible, err));
+    SL_TRY(choice->kind->count_devices(&visible, err));
     for (int i = 0; i < choice->count; i++)
         if (choice->ordinals[i] >= visible)
-            return sl_fail(err, STARLING_UNAVAILABLE, "there is no cuda:%d; %d GPU%s visible",
-                           choice->ordinals[i], visible, visible == 1 ? " is" : "s are");
+            return sl_fail(err, STARLING_UNAVAILABLE, "there is no %s:%d; %d GPU%s visible",
+                           choice->kind->name, choice->ordinals[i], visible,
+                           visible == 1 ? " is" : "s are");
     return STARLING_OK;
+}
+
+/* Whether `option` is the kind's name, alone or with ordinals. */
+static bool names_devices(const char *option, sl_device_choice *choice)
+{
+    size_t length = strlen(choice->kind->name);
+    if (strncasecmp(option, choice->kind->name, length) != 0)
+        return false;
+    choice->count = option[length] == '\0';
+    return choice->count || (option[length] == ':' && parse_ordinals(option + length + 1, choice));
 }
 
 starling_status sl_devices_choose(const char *option, sl_device_choice *choice, starling_error *err)
 {
     *choice = (sl_device_choice){.automatic = !option || !strcasecmp(option, "auto")};
-    if (choice->automatic) {
-        choice->count = 1;
-        if (check_present(choice, &choice->why_no_gpu) != STARLING_OK)
-            choice->count = 0;
+    if (!choice->automatic && !strcasecmp(option, "cpu"))
         return STARLING_OK;
+    for (int i = 0; i < SL_BACKEND_KINDS && sl_backend_kinds[i]->count_devices; i++) {
+        sl_device_choice tried = {sl_backend_kinds[i], 1, .automatic = choice->automatic};
+        if (choice->automatic ? check_present(&tried, &choice->why_no_gpu) == STARLING_OK
+                              : names_devices(option, &tried)) {
+            *choice = tried;
+            starling_status status = check_present(choice, err);
+            return status == STARLING_OK ? status
+                                         : sl_wrap(err, status, "cannot use device %s", option);
+        }
     }
-    if (!strcasecmp(option, "cpu"))
+    if (choice->automatic)
         return STARLING_OK;
-    if (!strcasecmp(option, "cuda"))
-        choice->count = 1;
-    else if (strncasecmp(option, "cuda:", 5) != 0 || !parse_ordinals(option + 5, choice))
-        return sl_fail(err, STARLING_BAD_ARGUMENT,
-                       "the device is auto, cpu, cuda, or up to %d GPUs as in cuda:0,1; not '%s'",
-                       SL_MAX_DEVICES, option);
-    starling_status status = check_present(choice, err);
-    return status == STARLING_OK ? status : sl_wrap(err, status, "cannot use device %s", option);
+    return sl_fail(err, STARLING_BAD_ARGUMENT,
+                   "the device is auto, cpu, cuda, or up to %d GPUs as in cuda:0,1; not '%s'",
+                   SL_MAX_DEVICES, option);
 }

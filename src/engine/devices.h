@@ -1,10 +1,12 @@
-/* Which GPUs a device option means on this machine. */
+/* Which devices a device option means on this machine. */
 #pragma once
 
+#include "backend/backend.h"
 #include "engine/engine.h"
 
 typedef struct {
-    int count, ordinals[SL_MAX_DEVICES]; /* none: the CPU */
+    const sl_backend_kind *kind; /* NULL: the CPU */
+    int count, ordinals[SL_MAX_DEVICES];
     bool automatic;
     starling_error why_no_gpu; /* set if "auto" found none */
 } sl_device_choice;

@@ -14,101 +14,122 @@ enum {
     CPU_BATCH = 8
 };
 
-/* Creating the CUDA contexts takes a while, so it runs beside the loading of models. */
+/* Starting the devices takes a while, so it runs beside the loading of models. */
 typedef struct {
     const sl_device_choice *choice;
-    sl_cuda_device about[SL_MAX_DEVICES];
+    sl_device about[SL_MAX_DEVICES];
     starling_error err;
-} gpu_start;
+} device_start;
 
-static void *start_gpus(void *argument)
+static void *start_devices(void *argument)
 {
-    gpu_start *start = argument;
-    for (int i = 0; i < start->choice->count && start->err.status == STARLING_OK; i++)
-        sl_cuda_describe(start->choice->ordinals[i], &start->about[i], &start->err);
+    device_start *start = argument;
+    const sl_device_choice *choice = start->choice;
+    for (int i = 0; i < choice->count && start->err.status == STARLING_OK; i++)
+        choice->kind->describe(choice->ordinals[i], &start->about[i], &start->err);
     return NULL;
 }
 
-static uint32_t all_models(const sl_model_set *models) { return (1u << models->count) - 1; }
+static sl_tasks model_tasks(const sl_engine *engine) { return (1u << engine->models.count) - 1; }
 
-/* The models that the kernels would run, found while the contexts start. */
-typedef struct {
-    uint32_t mask;
-    starling_error why_not[SL_MAX_MODELS];
-    sl_smoke_test smoke;
-} gpu_models;
-
-static starling_status open_runtime(sl_engine *engine, uint32_t model_mask, starling_error *err)
+/* Those of the `wanted` tasks that a kind of backend takes. `listener` hears of the models left. */
+static sl_tasks tasks_taken(const sl_engine *engine, const sl_backend_kind *kind, sl_tasks wanted,
+                            const sl_listener *listener)
 {
-    sl_backend_plan plan = {&engine->models, model_mask, .batch_size = engine->info.batch_size,
-                            .workers = engine->info.workers};
-    return model_mask ? sl_ort_open(&plan, &engine->runtime, err) : STARLING_OK;
+    sl_tasks taken = wanted & kind->tasks;
+    for (int i = 0; kind->covers && i < engine->models.count; i++) {
+        const sl_model *model = &engine->models.models[i];
+        starling_error why;
+        if (taken >> i & 1 && !kind->covers(model, &why)) {
+            taken &= ~(1u << i);
+            sl_tell(listener, "%s runs on ONNX Runtime, on the CPU: %s", model->name, why.message);
+        }
+    }
+    /* Images that a backend decodes stay with it, so it must run every model. */
+    bool every_model = engine->models.count && (taken & SL_MODEL_TASKS) == model_tasks(engine);
+    return every_model ? taken : taken & ~(sl_tasks)SL_TASK_STAMPS;
 }
 
-static starling_status open_on_cpu(sl_engine *engine, starling_error *err)
+static void settle_on_cpu(sl_engine_info *info)
 {
-    sl_engine_info *info = &engine->info;
     info->workers = info->threads;
-    if (engine->models.count || info->fits)
+    if (info->models->count || info->fits)
         info->batch_size = SL_MIN(info->batch_size, CPU_BATCH);
     else
         info->workers = 1; /* it has nothing to do */
     snprintf(info->device, sizeof info->device, "cpu (%d thread%s)", info->threads,
              info->threads == 1 ? "" : "s");
-    SL_TRY(open_runtime(engine, all_models(&engine->models), err));
-    sl_backend_plan plan = {&engine->models, .fit = true, .objective = info->objective,
-                            .batch_size = info->batch_size, .workers = info->workers};
-    return info->fits ? sl_cpu_fit_open(&plan, &engine->cpu_fit, err) : STARLING_OK;
 }
 
-static starling_status open_on_gpus(sl_engine *engine, const sl_engine_options *options,
-                                    const gpu_start *start, const gpu_models *covered,
-                                    starling_error *err)
+static void settle_on_devices(sl_engine_info *info, const device_start *start)
+{
+    const sl_device_choice *choice = start->choice;
+    info->gpu_count = choice->count;
+    info->workers = choice->count * SL_WORKERS_PER_DEVICE;
+    size_t used = 0;
+    for (int i = 0; i < choice->count; i++) {
+        info->gpus[i] = choice->ordinals[i];
+        if (used < sizeof info->device)
+            used += (size_t)snprintf(info->device + used, sizeof info->device - used,
+                                     "%s%s:%d (%s)", i ? ", " : "", choice->kind->name,
+                                     info->gpus[i], start->about[i].name);
+    }
+}
+
+static starling_status open_share(sl_engine *engine, const sl_backend_kind *kind, sl_share *share,
+                                  const sl_smoke_test *smoke, starling_error *err)
 {
     sl_engine_info *info = &engine->info;
-    for (int i = 0; i < engine->models.count; i++)
-        if (!(covered->mask >> i & 1))
-            sl_tell(&options->listener, "%s runs on ONNX Runtime, on the CPU: %s",
-                    engine->models.models[i].name, covered->why_not[i].message);
     sl_backend_plan plan = {.models = &engine->models,
-                            .model_mask = covered->mask,
-                            .fit = info->fits,
+                            .tasks = share->tasks,
                             .objective = info->objective,
+                            .edge_stamps = info->edge_stamps,
                             .batch_size = info->batch_size,
-                            .workers = SL_WORKERS_PER_GPU,
+                            .workers = info->workers,
                             .memory_margin = (size_t)info->gpu_margin_mib << 20};
-    info->gpu_count = start->choice->count;
-    info->workers = info->gpu_count * SL_WORKERS_PER_GPU;
-    info->gpu_bytes = sl_cuda_memory_needed(&plan);
-    size_t used = 0;
+    if (kind != engine->device_kind)
+        return share->tasks ? kind->open(&plan, &share->opened[0], err) : STARLING_OK;
+    plan.workers = SL_WORKERS_PER_DEVICE;
+    info->gpu_bytes = kind->memory_needed(&plan);
     for (int i = 0; i < info->gpu_count; i++) {
-        plan.device = info->gpus[i] = start->choice->ordinals[i];
-        SL_TRY(sl_cuda_open(&plan, &engine->gpus[i], err));
-        if (plan.model_mask)
-            SL_TRY(sl_smoke_run(&covered->smoke, &engine->models, engine->gpus[i], info->batch_size,
-                                err));
-        if (used < sizeof info->device)
-            used +=
-                (size_t)snprintf(info->device + used, sizeof info->device - used, "%scuda:%d (%s)",
-                                 i ? ", " : "", plan.device, start->about[i].name);
+        plan.device = info->gpus[i];
+        SL_TRY(kind->open(&plan, &share->opened[i], err));
+        SL_TRY(sl_smoke_run(smoke, &engine->models, share->opened[i], info->batch_size, err));
     }
-    return open_runtime(engine, all_models(&engine->models) & ~plan.model_mask, err);
+    return STARLING_OK;
+}
+
+static starling_status open_backends(sl_engine *engine, const sl_listener *listener,
+                                     const sl_smoke_test *smoke, starling_error *err)
+{
+    sl_tasks left = model_tasks(engine) | SL_TASK_STAMPS | (engine->info.fits ? SL_TASK_FIT : 0);
+    for (int i = 0; i < SL_BACKEND_KINDS; i++) {
+        const sl_backend_kind *kind = sl_backend_kinds[i];
+        if (kind->count_devices && kind != engine->device_kind)
+            continue;
+        engine->shares[i].tasks = tasks_taken(engine, kind, left, listener);
+        left &= ~engine->shares[i].tasks;
+        SL_TRY(open_share(engine, kind, &engine->shares[i], smoke, err));
+    }
+    engine->info.packs_stamps = !(left & SL_TASK_STAMPS);
+    return STARLING_OK;
 }
 
 static starling_status load_models(sl_engine *engine, const sl_engine_options *options,
-                                   bool for_gpu, gpu_models *covered, starling_error *err)
+                                   const sl_backend_kind *device_kind, sl_smoke_test *smoke,
+                                   starling_error *err)
 {
     if (options->no_classify)
         return STARLING_OK;
     sl_model_set models;
     SL_TRY(sl_models_load(&options->models, &models, err));
     engine->models = models;
-    for (int i = 0; i < models.count; i++) {
+    for (int i = 0; i < models.count; i++)
         engine->info.untrained |= models.models[i].untrained;
-        if (for_gpu && sl_cuda_covers(&models.models[i], &covered->why_not[i]))
-            covered->mask |= 1u << i;
-    }
-    return sl_smoke_prepare(&covered->smoke, &engine->models, covered->mask, err);
+    if (!device_kind)
+        return STARLING_OK;
+    sl_tasks on_device = tasks_taken(engine, device_kind, model_tasks(engine), &(sl_listener){0});
+    return sl_smoke_prepare(smoke, &engine->models, on_device, err);
 }
 
 static starling_status set_up(sl_engine *engine, const sl_engine_options *options,
@@ -117,23 +138,25 @@ static starling_status set_up(sl_engine *engine, const sl_engine_options *option
     sl_device_choice choice;
     SL_TRY(sl_devices_choose(options->device, &choice, err));
 
-    gpu_start start = {.choice = &choice};
-    gpu_models covered = {0};
+    device_start start = {.choice = &choice};
+    sl_smoke_test smoke = {0};
     pthread_t starter;
-    if (pthread_create(&starter, NULL, start_gpus, &start))
+    if (pthread_create(&starter, NULL, start_devices, &start))
         return sl_fail(err, STARLING_NO_MEMORY, "cannot start a thread");
-    starling_status status = load_models(engine, options, choice.count > 0, &covered, err);
+    starling_status status = load_models(engine, options, choice.kind, &smoke, err);
     pthread_join(starter, NULL);
     SL_TRY(status);
 
-    if (start.err.status == STARLING_UNAVAILABLE && choice.automatic) {
-        choice.count = 0;
-        choice.why_no_gpu = start.err;
-    } else if (start.err.status != STARLING_OK) {
-        return sl_pass_on(err, &start.err);
-    }
-    SL_TRY(choice.count ? open_on_gpus(engine, options, &start, &covered, err)
-                        : open_on_cpu(engine, err));
+    if (start.err.status == STARLING_UNAVAILABLE && choice.automatic)
+        choice = (sl_device_choice){.why_no_gpu = start.err};
+    else
+        SL_TRY(sl_pass_on(err, &start.err));
+    engine->device_kind = choice.kind;
+    if (choice.kind)
+        settle_on_devices(&engine->info, &start);
+    else
+        settle_on_cpu(&engine->info);
+    SL_TRY(open_backends(engine, &options->listener, &smoke, err));
     if (choice.why_no_gpu.status != STARLING_OK)
         sl_tell(&options->listener, "device: %s, as no GPU can be used: %s", engine->info.device,
                 choice.why_no_gpu.message);
@@ -169,20 +192,13 @@ starling_status sl_engine_open(const sl_engine_options *options, sl_engine **eng
     return status;
 }
 
-static void close_backend(sl_backend *backend)
-{
-    if (backend)
-        backend->close(backend);
-}
-
 void sl_engine_close(sl_engine *engine)
 {
     if (!engine)
         return;
-    for (int i = 0; i < SL_MAX_DEVICES; i++)
-        close_backend(engine->gpus[i]);
-    close_backend(engine->runtime);
-    close_backend(engine->cpu_fit);
+    for (const sl_share *share = engine->shares; share < engine->shares + SL_BACKEND_KINDS; share++)
+        for (int i = 0; i < SL_MAX_DEVICES && share->opened[i]; i++)
+            share->opened[i]->close(share->opened[i]);
     sl_models_free(&engine->models);
     free(engine);
 }

@@ -36,6 +36,7 @@ typedef struct {
     int threads, workers, batch_size;
     const sl_model_set *models; /* empty if it does not classify */
     bool untrained;             /* some model's weights are random */
+    bool packs_stamps;          /* a backend decodes stamps; else the host does */
     bool fits;
     starling_objective objective;
     starling_edge_stamps edge_stamps;

@@ -3,24 +3,30 @@
 
 #include <math.h>
 
+/* The backend of one kind that a worker uses, or NULL, and the worker's number there. */
+static sl_backend *backend_of(const sl_engine *engine, int kind, int worker, int *number)
+{
+    bool on_device = sl_backend_kinds[kind] == engine->device_kind;
+    *number = on_device ? worker % SL_WORKERS_PER_DEVICE : worker;
+    return engine->shares[kind].opened[on_device ? worker / SL_WORKERS_PER_DEVICE : 0];
+}
+
 starling_status sl_engine_compute(sl_engine *engine, int worker, sl_batch *batch,
                                   starling_error *err)
 {
-    if (batch->count == 0)
-        return STARLING_OK;
-    sl_backend *gpu = engine->info.gpu_count ? engine->gpus[worker / SL_WORKERS_PER_GPU] : NULL;
-    int lane = worker % SL_WORKERS_PER_GPU;
-    if (gpu)
-        SL_TRY(gpu->submit(gpu, lane, batch, err));
-
     starling_status status = STARLING_OK;
-    if (engine->runtime && batch->images)
-        status = engine->runtime->submit(engine->runtime, worker, batch, err);
-    if (engine->cpu_fit && status == STARLING_OK)
-        status = engine->cpu_fit->submit(engine->cpu_fit, worker, batch, err);
-
-    if (gpu) /* even after a failure, since the GPU still uses the batch */
-        SL_TRY(gpu->wait(gpu, lane, batch, err));
+    int submitted = 0, number;
+    for (; batch->count && submitted < SL_BACKEND_KINDS; submitted++) {
+        sl_backend *backend = backend_of(engine, submitted, worker, &number);
+        if (backend && (status = backend->submit(backend, number, batch, err)) != STARLING_OK)
+            break;
+    }
+    /* Even after a failure, since a device still uses the batch. */
+    for (int kind = 0; kind < submitted; kind++) {
+        sl_backend *backend = backend_of(engine, kind, worker, &number);
+        if (backend && backend->wait)
+            SL_TRY(backend->wait(backend, number, batch, err));
+    }
     return status;
 }
 

@@ -33,7 +33,7 @@ static void draw_stamp(sl_random *random, float *stamp)
 static starling_status score_made_up_alerts(sl_backend *backend, int count,
                                             float scores[][SL_MAX_MODELS], starling_error *err)
 {
-    sl_batch *batch = sl_batch_new(count, true, SL_NO_GPU);
+    sl_batch *batch = sl_batch_new(count, true, NULL);
     if (!batch)
         return sl_out_of_memory(err);
     sl_random random = {1};
@@ -48,7 +48,7 @@ static starling_status score_made_up_alerts(sl_backend *backend, int count,
     if (status == STARLING_OK && backend->wait)
         status = backend->wait(backend, 0, batch, err);
     memcpy(scores, batch->scores, (size_t)count * sizeof scores[0]);
-    sl_batch_free(batch, SL_NO_GPU);
+    sl_batch_free(batch, NULL);
     return status;
 }
 
@@ -60,7 +60,7 @@ starling_status sl_smoke_prepare(sl_smoke_test *test, const sl_model_set *models
         return STARLING_OK;
     sl_backend_plan plan = {models, model_mask, .batch_size = SL_SMOKE_ALERTS, .workers = 1};
     sl_backend *runtime;
-    starling_status status = sl_ort_open(&plan, &runtime, err);
+    starling_status status = sl_ort_backend.open(&plan, &runtime, err);
     if (status != STARLING_OK)
         return status == STARLING_UNAVAILABLE ? STARLING_OK : status;
     test->model_mask = model_mask;
@@ -86,6 +86,8 @@ static double score_limit(sl_architecture architecture, double expected)
 starling_status sl_smoke_run(const sl_smoke_test *test, const sl_model_set *models, sl_backend *gpu,
                              int batch_size, starling_error *err)
 {
+    if (!test->model_mask)
+        return STARLING_OK;
     int count = SL_MIN(SL_SMOKE_ALERTS, batch_size);
     float scores[SL_SMOKE_ALERTS][SL_MAX_MODELS];
     SL_TRY(score_made_up_alerts(gpu, count, scores, err));

@@ -33,17 +33,6 @@ static int take_slots(sl_pipeline *pipeline, sl_slot slots[SL_SLOTS_PER_WAKE])
     return 0;
 }
 
-static starling_status decode_and_free_stamps(sl_pipeline *pipeline, sl_preparer *preparer,
-                                              const sl_slot *slots, int count, starling_error *err)
-{
-    for (const sl_slot *slot = slots; slot < slots + count; slot++) {
-        SL_TRY(sl_pipeline_decode(pipeline, preparer, *slot, err));
-        for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
-            sl_buffer_free(&slot->flight->batch->alerts[slot->index].stamps[stamp]);
-    }
-    return STARLING_OK;
-}
-
 void *sl_decoder_main(void *argument)
 {
     const sl_stage_thread *thread = argument;
@@ -54,8 +43,9 @@ void *sl_decoder_main(void *argument)
         pipeline->decoding++;
         pthread_mutex_unlock(&pipeline->lock);
         starling_error err;
-        starling_status status =
-            decode_and_free_stamps(pipeline, thread->preparer, slots, count, &err);
+        starling_status status = STARLING_OK;
+        for (int i = 0; status == STARLING_OK && i < count; i++)
+            status = sl_pipeline_decode(pipeline, thread->preparer, slots[i], &err);
         sl_pipeline_lock(pipeline);
         pipeline->decoding--;
         if (status != STARLING_OK)

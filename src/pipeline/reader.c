@@ -61,18 +61,12 @@ static void owe_receipt(sl_pipeline *pipeline, void *receipt)
         pthread_cond_signal(&pipeline->can_write);
 }
 
-/* Decodes while the stamps are still in this core's cache, and keeps their memory for the next. */
-static void decode_here(const sl_stage_thread *thread, sl_slot slot, sl_alert *next)
+static void decode_here(const sl_stage_thread *thread, sl_slot slot)
 {
     sl_pipeline *pipeline = thread->pipeline;
     pthread_mutex_unlock(&pipeline->lock);
     starling_error err;
     starling_status status = sl_pipeline_decode(pipeline, thread->preparer, slot, &err);
-    sl_alert *decoded = &slot.flight->batch->alerts[slot.index];
-    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++) {
-        next->stamps[stamp] = decoded->stamps[stamp];
-        decoded->stamps[stamp] = (sl_buffer){0};
-    }
     sl_pipeline_lock(pipeline);
     if (status == STARLING_OK)
         sl_pipeline_count_decoded(pipeline, slot);
@@ -80,8 +74,7 @@ static void decode_here(const sl_stage_thread *thread, sl_slot slot, sl_alert *n
         sl_pipeline_fail(pipeline, &err, true);
 }
 
-/* Trades `alert` for the memory of the slot that it goes into, which has no stamps. True if a
- * decoder is due. */
+/* Trades `alert` for the memory of the slot that it goes into. True if a decoder is due. */
 static bool place(const sl_stage_thread *thread, sl_alert *alert)
 {
     sl_pipeline *pipeline = thread->pipeline;
@@ -102,7 +95,7 @@ static bool place(const sl_stage_thread *thread, sl_alert *alert)
     if (batch->count == batch->capacity)
         sl_pipeline_seal(pipeline, flight);
     if (!handed_over)
-        decode_here(thread, slot, alert);
+        decode_here(thread, slot);
     return pipeline->decoding < decoders && pipeline->backlog_count > 0 &&
            pipeline->backlog_count % SL_SLOTS_PER_WAKE == 0;
 }

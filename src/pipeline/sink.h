@@ -7,8 +7,7 @@ typedef struct sl_sink sl_sink;
 
 /* The first member of each sink's own state. One thread uses a sink at a time. */
 struct sl_sink {
-    /* Borrows `results`, and the `alerts` that they belong to (NULL for a table's), whose stamps
-     * are gone by now. */
+    /* Borrows `results`, and the `alerts` that they belong to (NULL for a table's). */
     starling_status (*write)(sl_sink *self, const sl_alert *alerts, const sl_result *results,
                              size_t count, starling_error *err);
     /* Makes all that was written durable. The pipeline flushes its sinks in their order. NULL if

@@ -53,10 +53,10 @@ void free_inputs(sl_batch *batch)
 void score_on_ort(const sl_model_set *models, uint32_t mask, sl_batch *batch)
 {
     sl_backend_plan plan = {
-        .models = models, .model_mask = mask, .batch_size = batch->count, .workers = 1};
+        .models = models, .tasks = mask, .batch_size = batch->count, .workers = 1};
     sl_backend *backend;
     starling_error err;
-    CHECK_OK(sl_ort_open(&plan, &backend, &err));
+    CHECK_OK(sl_ort_backend.open(&plan, &backend, &err));
     CHECK_OK(backend->submit(backend, 0, batch, &err));
     backend->close(backend);
 }

@@ -189,13 +189,14 @@ sl_backend *open_fitter(int device, starling_objective objective, int batch_size
 {
     static const sl_model_set no_models;
     sl_backend_plan plan = {.models = &no_models,
-                            .fit = true,
+                            .tasks = SL_TASK_FIT,
                             .objective = objective,
                             .batch_size = batch_size,
                             .workers = 1,
                             .device = device};
     sl_backend *backend = NULL;
-    return (device < 0 ? sl_cpu_fit_open : sl_cuda_open)(&plan, &backend, err) == STARLING_OK
+    return (device < 0 ? &sl_cpu_backend : &sl_cuda_backend)->open(&plan, &backend, err) ==
+                   STARLING_OK
                ? backend
                : NULL;
 }

@@ -10,10 +10,10 @@ enum { ALERTS = 3 };
 static void compare(const sl_model_set *set, sl_batch *batch)
 {
     const sl_model *model = &set->models[0];
-    sl_backend_plan plan = {.models = set, .model_mask = 1, .batch_size = ALERTS, .workers = 1};
+    sl_backend_plan plan = {.models = set, .tasks = 1, .batch_size = ALERTS, .workers = 1};
     sl_backend *backend = NULL;
     starling_error err;
-    if (sl_ort_open(&plan, &backend, &err) == STARLING_OK &&
+    if (sl_ort_backend.open(&plan, &backend, &err) == STARLING_OK &&
         backend->submit(backend, 0, batch, &err) == STARLING_OK) {
         double worst = 0;
         for (int slot = 0; slot < ALERTS; slot++) {

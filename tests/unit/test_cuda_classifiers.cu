@@ -21,9 +21,9 @@ static const double ERROR_LIMITS[SL_CLASSIFIER_ARCHITECTURES] = {1e-4, 1e-3, 0.0
 
 static void need_gpu(void)
 {
-    sl_cuda_device device;
+    sl_device device;
     starling_error err;
-    if (sl_cuda_describe(0, &device, &err) == STARLING_OK)
+    if (sl_cuda_backend.describe(0, &device, &err) == STARLING_OK)
         return;
     print_message("needs a GPU (%s)\n", err.message);
     skip();
@@ -33,7 +33,7 @@ static sl_backend_plan plan_for(const sl_model_set *set, int batch_size, int wor
 {
     sl_backend_plan plan = {};
     plan.models = set;
-    plan.model_mask = (1u << set->count) - 1;
+    plan.tasks = (1u << set->count) - 1;
     plan.batch_size = batch_size;
     plan.workers = workers;
     return plan;
@@ -43,7 +43,7 @@ static sl_backend *open_backend(sl_backend_plan plan)
 {
     sl_backend *backend;
     starling_error err;
-    CHECK_OK(sl_cuda_open(&plan, &backend, &err));
+    CHECK_OK(sl_cuda_backend.open(&plan, &backend, &err));
     return backend;
 }
 
@@ -198,9 +198,9 @@ enum { ALERTS = 300, WORKERS = 2, BATCHES = 1000 };
 /* Checks that slices of `whole` get the same bits. Returns whether free memory stayed the same. */
 static bool run_mixed_batches(sl_backend *backend, const sl_batch &whole)
 {
-    sl_cuda_device before, after;
+    sl_device before, after;
     starling_error err;
-    CHECK_OK(sl_cuda_describe(0, &before, &err));
+    CHECK_OK(sl_cuda_backend.describe(0, &before, &err));
 
     static float scores[WORKERS][ALERTS * SL_MAX_MODELS];
     sl_random random = {3};
@@ -221,7 +221,7 @@ static bool run_mixed_batches(sl_backend *backend, const sl_batch &whole)
                       slices[worker].count);
         }
     }
-    CHECK_OK(sl_cuda_describe(0, &after, &err));
+    CHECK_OK(sl_cuda_backend.describe(0, &after, &err));
     return after.free_bytes == before.free_bytes;
 }
 
@@ -276,7 +276,7 @@ static void test_only_its_own_scores_are_written(void **)
     for (int at = 0; at < 3 * SL_MAX_MODELS; at++)
         batch.scores[at] = -1;
     sl_backend_plan plan = plan_for(&set, 3, 1);
-    plan.model_mask = 1 << 1;
+    plan.tasks = 1 << 1;
     batch.count = 2;
     score_once(plan, &batch);
     for (int at = 0; at < 3 * SL_MAX_MODELS; at++)
@@ -318,7 +318,7 @@ static void test_a_margin_beyond_the_device_is_refused(void **)
     plan.memory_margin = SIZE_MAX;
     sl_backend *backend;
     starling_error err;
-    assert_int_equal(sl_cuda_open(&plan, &backend, &err), STARLING_NO_MEMORY);
+    assert_int_equal(sl_cuda_backend.open(&plan, &backend, &err), STARLING_NO_MEMORY);
     assert_non_null(strstr(err.message, "no batch size would fit"));
     sl_models_free(&set);
 }
@@ -328,8 +328,8 @@ static void test_everything_fits_in_256_mib(void **)
     sl_model_set set = one_of_each();
     add_generated(&set, SL_ARCHITECTURE_ACAI, 4);
     sl_backend_plan plan = plan_for(&set, SL_DEFAULT_BATCH_SIZE, 2);
-    plan.fit = true;
-    size_t needed = sl_cuda_memory_needed(&plan);
+    plan.tasks |= SL_TASK_FIT;
+    size_t needed = sl_cuda_backend.memory_needed(&plan);
     assert_true(needed > sizeof(float) * SL_IMAGE_FLOATS * SL_DEFAULT_BATCH_SIZE * 2);
     assert_true(needed <= 256 * MIB);
     sl_models_free(&set);
@@ -341,14 +341,14 @@ static void test_the_guard_names_the_largest_batch_that_fits(void **)
     add_generated(&set, SL_ARCHITECTURE_BTSBOT1, 1);
     sl_backend_plan plan = plan_for(&set, SL_DEFAULT_BATCH_SIZE, 2);
     plan.memory_margin = 20 * MIB;
-    sl_cuda_device device = {"Small", 100 * MIB, 200 * MIB};
+    sl_device device = {"Small", 100 * MIB, 200 * MIB};
     starling_error err;
     assert_int_equal(sl_cuda_check_memory(&plan, &device, &err), STARLING_NO_MEMORY);
     char start[128];
     snprintf(start, sizeof start,
              "cuda:0 (Small) has 100 MiB free, but a batch size of 750 needs %zu MiB and a margin "
              "of 20 MiB; a batch size of ",
-             sl_cuda_memory_needed(&plan) / MIB);
+             sl_cuda_backend.memory_needed(&plan) / MIB);
     CHECK(strncmp(err.message, start, strlen(start)) == 0, "%s", err.message);
     plan.batch_size = (int)strtol(err.message + strlen(start), NULL, 10);
     CHECK_OK(sl_cuda_check_memory(&plan, &device, &err));
@@ -360,7 +360,7 @@ static void test_the_guard_names_the_largest_batch_that_fits(void **)
 static void check_not_covered(const sl_model *model, const char *cause)
 {
     starling_error why;
-    assert_false(sl_cuda_covers(model, &why));
+    assert_false(sl_cuda_backend.covers(model, &why));
     CHECK(strstr(why.message, cause), "%s", why.message);
 }
 
@@ -370,7 +370,7 @@ static void test_other_shapes_are_refused_with_the_cause(void **)
     add_generated(&set, SL_ARCHITECTURE_ACAI, 2);
     add_generated(&set, SL_ARCHITECTURE_BTSBOT1, 1);
     for (int i = 0; i < set.count; i++)
-        assert_true(sl_cuda_covers(&set.models[i], NULL));
+        assert_true(sl_cuda_backend.covers(&set.models[i], NULL));
     set.models[0].network->acai.pointwise[2].outputs = 24;
     check_not_covered(&set.models[0], "layer 3 has 24 channels");
     set.models[1].network->head.joint.layers[0].outputs = 5000;

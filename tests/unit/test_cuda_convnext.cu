@@ -47,18 +47,18 @@ static int tear_down(void **state)
 static void score_or_skip(fixture *f)
 {
     starling_error err;
-    CHECK(sl_cuda_covers(&f->set.models[0], &err), "%s", err.message);
-    sl_cuda_device device;
-    if (sl_cuda_describe(0, &device, &err) != STARLING_OK) {
+    CHECK(sl_cuda_backend.covers(&f->set.models[0], &err), "%s", err.message);
+    sl_device device;
+    if (sl_cuda_backend.describe(0, &device, &err) != STARLING_OK) {
         print_message("needs a GPU (%s)\n", err.message);
         skip();
     }
     sl_backend_plan plan = {&f->set};
-    plan.model_mask = 1;
+    plan.tasks = 1;
     plan.batch_size = ALERTS;
     plan.workers = 1;
     sl_backend *backend;
-    CHECK_OK(sl_cuda_open(&plan, &backend, &err));
+    CHECK_OK(sl_cuda_backend.open(&plan, &backend, &err));
     CHECK_OK(backend->submit(backend, 0, &f->batch, &err));
     CHECK_OK(backend->wait(backend, 0, &f->batch, &err));
     backend->close(backend);
@@ -207,11 +207,11 @@ static void test_larger_layers_are_refused_with_the_cause(void **state)
         int before = *change.size;
         *change.size = change.value;
         starling_error why;
-        assert_false(sl_cuda_covers(&f->set.models[0], &why));
+        assert_false(sl_cuda_backend.covers(&f->set.models[0], &why));
         CHECK(strstr(why.message, change.cause), "%s", why.message);
         *change.size = before;
     }
-    assert_true(sl_cuda_covers(&f->set.models[0], NULL));
+    assert_true(sl_cuda_backend.covers(&f->set.models[0], NULL));
 }
 
 int main(void)

@@ -33,8 +33,8 @@ static void a_fault_ends_the_run_and_acknowledges_nothing_unfinished(void **stat
 {
     (void)state;
     starling_error err;
-    sl_cuda_device device;
-    if (sl_cuda_describe(0, &device, &err) != STARLING_OK) {
+    sl_device device;
+    if (sl_cuda_backend.describe(0, &device, &err) != STARLING_OK) {
         print_message("needs a GPU (%s)\n", err.message);
         skip();
     }

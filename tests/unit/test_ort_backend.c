@@ -97,10 +97,10 @@ static void test_scores_depend_on_neither_batch_nor_worker(void **state)
     sl_batch all = random_inputs(ALERTS, 3);
     score_on_ort(&models, 3, &all);
 
-    sl_backend_plan plan = {.models = &models, .model_mask = 3, .batch_size = 1, .workers = ALERTS};
+    sl_backend_plan plan = {.models = &models, .tasks = 3, .batch_size = 1, .workers = ALERTS};
     sl_backend *backend;
     starling_error err;
-    CHECK_OK(sl_ort_open(&plan, &backend, &err));
+    CHECK_OK(sl_ort_backend.open(&plan, &backend, &err));
     float alone[SCORES] = {0};
     job jobs[ALERTS];
     pthread_t threads[ALERTS];

@@ -14,7 +14,7 @@ static void skip_without_gpu(void)
 {
     starling_error err;
     int devices;
-    if (sl_cuda_device_count(&devices, &err) != STARLING_OK) {
+    if (sl_cuda_backend.count_devices(&devices, &err) != STARLING_OK) {
         print_message("needs a GPU\n");
         skip();
     }

@@ -52,7 +52,7 @@ static starling_status submit_classifiers(cuda_worker *worker, const sl_batch *b
 static starling_status queue_batch(const sl_backend_plan *plan, cuda_worker *worker,
                                    sl_batch *batch, starling_error *err)
 {
-    if (plan->model_mask && batch->images)
+    if (plan->tasks & SL_MODEL_TASKS && batch->images)
         SL_TRY(submit_classifiers(worker, batch, err));
     if (worker->fitter && batch->curves)
         SL_TRY(sl_cuda_fitter_submit(worker->fitter, batch, err));
@@ -102,7 +102,7 @@ static starling_status wait_for_batch(sl_backend *base, int index, sl_batch *bat
     SL_CUDA_TRY(await_event(worker->done, batch->count <= POLLED_BATCH_SIZE ? POLL_NS : 0));
     if (batch->images)
         for (size_t at = 0; at < (size_t)batch->count * SL_MAX_MODELS; at++)
-            if (self->plan.model_mask >> (at % SL_MAX_MODELS) & 1)
+            if (self->plan.tasks >> (at % SL_MAX_MODELS) & 1)
                 batch->scores[at] = worker->host_scores[at];
     if (worker->fitter && batch->curves)
         sl_cuda_fitter_collect(worker->fitter, batch);
@@ -142,10 +142,10 @@ static starling_status open_worker(cuda_backend *self, const sl_cuda_layout *lay
     SL_CUDA_TRY(cudaStreamCreateWithFlags(&worker->stream, cudaStreamNonBlocking));
     SL_CUDA_TRY(
         cudaEventCreateWithFlags(&worker->done, cudaEventBlockingSync | cudaEventDisableTiming));
-    if (plan->fit)
+    if (plan->tasks & SL_TASK_FIT)
         SL_TRY(sl_cuda_fitter_open(plan->batch_size, plan->objective, share + layout->fitter,
                                    worker->stream, &worker->fitter, err));
-    if (!plan->model_mask)
+    if (!(plan->tasks & SL_MODEL_TASKS))
         return STARLING_OK;
 
     size_t score_bytes = (size_t)plan->batch_size * SL_MAX_MODELS * sizeof(float);
@@ -175,18 +175,19 @@ static starling_status start(cuda_backend *self, starling_error *err)
         return sl_out_of_memory(err);
     for (int i = 0; i < self->plan.workers; i++)
         SL_TRY(open_worker(self, &layout, i, err));
-    if (!self->plan.model_mask)
+    if (!(self->plan.tasks & SL_MODEL_TASKS))
         return STARLING_OK;
     return sl_cuda_load_weights(&self->plan, &layout, self->memory, self->workers[0].stream, err);
 }
 
-starling_status sl_cuda_open(const sl_backend_plan *plan, sl_backend **backend, starling_error *err)
+static starling_status open_backend(const sl_backend_plan *plan, sl_backend **backend,
+                                    starling_error *err)
 {
     *backend = NULL;
     for (int model = 0; model < SL_MAX_MODELS; model++)
-        if (plan->model_mask >> model & 1 && !sl_cuda_covers(&plan->models->models[model], err))
+        if (plan->tasks >> model & 1 && !sl_cuda_covers(&plan->models->models[model], err))
             return sl_wrap(err, STARLING_UNAVAILABLE, "%s", plan->models->models[model].name);
-    sl_cuda_device device;
+    sl_device device;
     SL_TRY(sl_cuda_describe(plan->device, &device, err));
     SL_TRY(sl_cuda_check_memory(plan, &device, err));
 
@@ -202,3 +203,13 @@ starling_status sl_cuda_open(const sl_backend_plan *plan, sl_backend **backend, 
         close_backend(&self->base);
     return status;
 }
+
+const sl_backend_kind sl_cuda_backend = {"cuda",
+                                         SL_MODEL_TASKS | SL_TASK_FIT,
+                                         sl_cuda_covers,
+                                         open_backend,
+                                         sl_cuda_device_count,
+                                         sl_cuda_describe,
+                                         sl_cuda_memory_needed,
+                                         sl_cuda_pinned_alloc,
+                                         sl_cuda_pinned_free};

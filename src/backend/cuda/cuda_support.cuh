@@ -24,6 +24,12 @@ extern "C" {
             return sl_cuda_code;                                                                   \
     } while (0)
 
+/* See sl_backend_kind. */
+starling_status sl_cuda_device_count(int *count, starling_error *err);
+starling_status sl_cuda_describe(int device, sl_device *about, starling_error *err);
+void *sl_cuda_pinned_alloc(int device, size_t bytes);
+void sl_cuda_pinned_free(int device, void *memory);
+
 enum {
     SL_CUDA_ALIGNMENT = 256,          /* bytes, of each part of an allocation */
     SL_CUDA_SHARED_LIMIT = 99 * 1024, /* bytes for one block on sm_86 and sm_89, the smallest */

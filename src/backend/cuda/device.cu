@@ -26,7 +26,7 @@ starling_status sl_cuda_device_count(int *count, starling_error *err)
 /* Compiled for the same GPUs as every other kernel, so it loads where they do. */
 static __global__ void probe(void) {}
 
-starling_status sl_cuda_describe(int device, sl_cuda_device *about, starling_error *err)
+starling_status sl_cuda_describe(int device, sl_device *about, starling_error *err)
 {
     int count;
     SL_TRY(sl_cuda_device_count(&count, err));

@@ -38,13 +38,15 @@ sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan)
                     kernels->scratch_bytes(network, plan->batch_size));
         most_scratch = SL_MAX(most_scratch, scratch[network->architecture]);
     }
-    size_t column_bytes = plan->model_mask ? (size_t)plan->batch_size * sizeof(float) : 0;
+    size_t column_bytes =
+        plan->tasks & SL_MODEL_TASKS ? (size_t)plan->batch_size * sizeof(float) : 0;
     layout.images = sl_add_part(&layout.share_bytes, column_bytes * SL_IMAGE_FLOATS);
     layout.features = sl_add_part(&layout.share_bytes, column_bytes * SL_FEATURE_FLOATS);
     layout.scores = sl_add_part(&layout.share_bytes, column_bytes * SL_MAX_MODELS);
     layout.scratch = sl_add_part(&layout.share_bytes, most_scratch);
-    layout.fitter = sl_add_part(&layout.share_bytes,
-                                plan->fit ? sl_cuda_fitter_device_bytes(plan->batch_size) : 0);
+    layout.fitter =
+        sl_add_part(&layout.share_bytes,
+                    plan->tasks & SL_TASK_FIT ? sl_cuda_fitter_device_bytes(plan->batch_size) : 0);
     layout.total_bytes = sl_round_up(
         layout.weight_bytes + (size_t)plan->workers * layout.share_bytes, DEVICE_PAGE_BYTES);
     return layout;
@@ -69,7 +71,7 @@ static int largest_batch(sl_backend_plan plan, size_t room)
     return fits;
 }
 
-starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_cuda_device *device,
+starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_device *device,
                                      starling_error *err)
 {
     size_t needed = sl_cuda_memory_needed(plan);

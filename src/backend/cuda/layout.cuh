@@ -12,12 +12,15 @@ typedef struct {
     size_t total_bytes;
 } sl_cuda_layout;
 
+bool sl_cuda_covers(const sl_model *model, starling_error *why);
+size_t sl_cuda_memory_needed(const sl_backend_plan *plan);
+
 /* Every model in the plan's mask must be one that sl_cuda_covers. */
 sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan);
 
 /* STARLING_NO_MEMORY, with the need and a batch size that would fit, unless the plan and its margin
  * fit in what the device has free. */
-starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_cuda_device *device,
+starling_status sl_cuda_check_memory(const sl_backend_plan *plan, const sl_device *device,
                                      starling_error *err);
 
 /* Readies the plan's kernels on the current device, and puts their weights in `memory`. */
@@ -32,5 +35,5 @@ sl_classifier_launch sl_cuda_describe_launch(const sl_backend_plan *plan,
 /* NULL unless the plan runs that model. */
 static inline const sl_network *sl_planned_network(const sl_backend_plan *plan, int model)
 {
-    return plan->model_mask >> model & 1 ? plan->models->models[model].network : NULL;
+    return plan->tasks >> model & 1 ? plan->models->models[model].network : NULL;
 }

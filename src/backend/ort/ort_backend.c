@@ -141,7 +141,7 @@ static starling_status submit(sl_backend *self, int worker, sl_batch *batch, sta
     (void)worker;
     const ort_backend *ort = (const ort_backend *)self;
     float packed[PACKED_FLOATS];
-    for (size_t slot = 0; slot < (size_t)batch->count; slot++) {
+    for (size_t slot = 0; batch->images && slot < (size_t)batch->count; slot++) {
         const sl_model *packed_for = NULL;
         for (int i = 0; i < ort->models->count; i++) {
             const sl_model *model = &ort->models->models[i];
@@ -206,17 +206,20 @@ static starling_status start(ort_backend *ort, uint32_t model_mask, starling_err
     return STARLING_OK;
 }
 
-starling_status sl_ort_open(const sl_backend_plan *plan, sl_backend **backend, starling_error *err)
+static starling_status open_backend(const sl_backend_plan *plan, sl_backend **backend,
+                                    starling_error *err)
 {
     ort_backend *ort = calloc(1, sizeof *ort);
     if (!ort)
         return sl_out_of_memory(err);
     ort->backend = (sl_backend){.submit = submit, .close = close_backend};
     ort->models = plan->models;
-    starling_status status = start(ort, plan->model_mask, err);
+    starling_status status = start(ort, plan->tasks, err);
     if (status == STARLING_OK)
         *backend = &ort->backend;
     else
         close_backend(&ort->backend);
     return status;
 }
+
+const sl_backend_kind sl_ort_backend = {"ONNX Runtime", SL_MODEL_TASKS, .open = open_backend};
