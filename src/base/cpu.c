@@ -4,11 +4,6 @@
 
 #include <sched.h>
 
-bool sl_cpu_has_avx2(void)
-{
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-
 int sl_cpu_count(void)
 {
     cpu_set_t allowed;

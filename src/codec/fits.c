@@ -1,9 +1,8 @@
 #include "codec/fits.h"
 
-#include "base/cpu.h"
+#include "base/simd/simd.h"
 #include "base/text.h"
 
-#include <immintrin.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,28 +74,6 @@ static starling_status read_header(sl_bytes file, long values[KEYWORD_COUNT], si
     return sl_fail(err, STARLING_BAD_INPUT, "the FITS header has no END");
 }
 
-static void swap_ref(float *pixels, const uint8_t *big_endian, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        uint32_t bits;
-        memcpy(&bits, big_endian + 4 * i, sizeof bits);
-        bits = __builtin_bswap32(bits);
-        memcpy(&pixels[i], &bits, sizeof bits);
-    }
-}
-
-SL_AVX2 static void swap_avx2(float *pixels, const uint8_t *big_endian, size_t count)
-{
-    const __m256i order = _mm256_broadcastsi128_si256(
-        _mm_setr_epi8(3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12));
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __m256i bits = _mm256_loadu_si256((const __m256i_u *)(big_endian + 4 * i));
-        _mm256_storeu_ps(pixels + i, _mm256_castsi256_ps(_mm256_shuffle_epi8(bits, order)));
-    }
-    swap_ref(pixels + i, big_endian + 4 * i, count - i);
-}
-
 starling_status sl_fits_read(sl_bytes file, sl_stamp *stamp, starling_error *err)
 {
     long values[KEYWORD_COUNT] = {0}; /* no keyword may be 0 */
@@ -112,6 +89,6 @@ starling_status sl_fits_read(sl_bytes file, sl_stamp *stamp, starling_error *err
     if (file.size < header_bytes + count * sizeof(float))
         return sl_fail(err, STARLING_BAD_INPUT, "the FITS data ends before its %d x %d pixels",
                        stamp->columns, stamp->rows);
-    (sl_cpu_has_avx2() ? swap_avx2 : swap_ref)(stamp->pixels, file.data + header_bytes, count);
+    sl_simd()->swap_floats(stamp->pixels, file.data + header_bytes, count);
     return STARLING_OK;
 }

@@ -1,8 +1,7 @@
 #include "codec/stamp.h"
 
-#include "codec/normalise.h"
+#include "base/simd/simd.h"
 
-#include <immintrin.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,14 +63,7 @@ bool sl_stamp_to_plane(const sl_stamp *stamp, starling_edge_stamps edge,
     for (size_t row = 0; row < rows; row++)
         memcpy(plane + (top + row) * SL_STAMP_STRIDE + left, stamp->pixels + row * columns,
                columns * sizeof *plane);
-    return sl_plane_normalise(plane);
-}
-
-/* This core never reads the image again, and plain stores would first fetch what they replace. */
-static void store_past_cache(float *to, const float from[SL_STAMP_FLOATS])
-{
-    for (int i = 0; i < SL_STAMP_FLOATS; i += 4)
-        _mm_stream_ps(to + i, _mm_loadu_ps(from + i));
+    return sl_simd()->normalise(plane, SL_STAMP_FLOATS);
 }
 
 bool sl_image_decode(sl_stamp_decoder *decoder, const sl_buffer stamps[SL_STAMP_COUNT],
@@ -89,9 +81,9 @@ bool sl_image_decode(sl_stamp_decoder *decoder, const sl_buffer stamps[SL_STAMP_
         else if (!sl_stamp_to_plane(&decoder->stamp, edge, decoder->plane))
             sl_reasons_add(reasons, SL_REASON_BLANK_STAMP, "the %s stamp is all zero or NaN", name);
         else
-            store_past_cache(image + good++ * SL_STAMP_FLOATS, decoder->plane);
+            sl_simd()->copy_past_cache(image + good++ * SL_STAMP_FLOATS, decoder->plane,
+                                       sizeof decoder->plane);
     }
-    _mm_sfence(); /* no lock orders such stores */
     if (good < SL_STAMP_COUNT)
         memset(image, 0, SL_IMAGE_FLOATS * sizeof *image);
     return good == SL_STAMP_COUNT;

@@ -1,7 +1,8 @@
 /* Starts, measures and ends the stages. */
 #include "pipeline/stages.h"
 
-#include <immintrin.h>
+#include "base/simd/simd.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ void sl_pipeline_lock(sl_pipeline *pipeline)
     for (int spin = 0; spin < SPINS; spin++) {
         if (pthread_mutex_trylock(&pipeline->lock) == 0)
             return;
-        _mm_pause();
+        sl_simd()->pause();
     }
     pthread_mutex_lock(&pipeline->lock);
 }

@@ -31,6 +31,12 @@ def test_the_library_never_prints_or_exits():
         assert not forbidden.search(path.read_text()), path
 
 
+def test_intrinsics_stand_in_one_folder():
+    using = [name for name, path in SOURCES.items() if "intrin.h>" in path.read_text()]
+    assert using
+    assert all(name.startswith("base/simd/x86/") for name in using), using
+
+
 def test_links_between_pages_lead_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     for page in pages:

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "codec/normalise.h"
+#include "base/simd/simd.h"
 #include "codec/stamp.h"
 #include "support/check.h"
 
@@ -147,7 +147,9 @@ static void test_the_fast_norm_agrees_with_the_reference(void **state)
         float planted = odd[trial % SL_COUNT(odd)];
         plain[sl_random_bits(&random) % SL_STAMP_FLOATS] = planted;
         memcpy(fast, plain, sizeof fast);
-        CHECK(sl_plane_normalise(fast) && sl_plane_normalise_ref(plain), "trial %zu", trial);
+        CHECK(sl_simd()->normalise(fast, SL_STAMP_FLOATS) &&
+                  sl_simd_generic.normalise(plain, SL_STAMP_FLOATS),
+              "trial %zu", trial);
         double sum = 0;
         for (int i = 0; i < SL_STAMP_FLOATS; i++) {
             /* 4,032 additions in float32 keep the two norms within 2e-4. */

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/villar_cpu.h"
 #include "backend/cpu/villar_search.h"
+#include "base/simd/simd.h"
 
 SL_AVX2 float sl_villar_search_avx2(const sl_villar_curve *curve, bool likelihood,
                                     float position[SL_VILLAR_DIMENSIONS])

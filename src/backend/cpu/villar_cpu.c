@@ -1,7 +1,7 @@
 #include "backend/cpu/villar_cpu.h"
 
 #include "backend/cpu/villar_search.h"
-#include "base/cpu.h"
+#include "base/simd/simd.h"
 #include "fit/villar/report.h"
 
 sl_villar_path sl_villar_fastest_path(void)
