@@ -5,6 +5,7 @@ import math
 
 import expected_values as expected
 import numpy as np
+import onnx
 import pytest
 import reference_alert as alert
 import reference_villar as villar
@@ -91,6 +92,32 @@ def test_scores(night_with, inputs, device, btsbot, edge):
         scores = want[f"scores_{btsbot}_{edge}"]
         assert len(scores) == 6
         assert_holds(scores, got["classifications"], (got["candid"],), (0, SCORE_LIMITS[device]))
+
+
+def write_probe(path, port, index):
+    """A network whose score is sin(x)^2 of one feature."""
+    text = f"""<ir_version: 8, opset_import: ["": 15]>
+        probe (float[N,63,63,3] image, float[N,25] {port}) => (float[N,1] score)
+        <int64[1] index = {{{index}}}> {{
+            x = Gather<axis = 1>({port}, index)
+            sine = Sin(x)
+            score = Mul(sine, sine)
+        }}"""
+    onnx.save(onnx.parser.parse_model(text), path)
+    return path
+
+
+@pytest.mark.parametrize("first", range(0, 25, 5))
+def test_features(enrich, inputs, tmp_path, first):
+    """Some features barely move an untrained network, so each is read out by one of its own."""
+    ports = {"features": alert.ACAI_FEATURES, "metadata": alert.BTSBOT_FEATURES}
+    probes = {f"{port}_{i}": (port, i) for port in ports for i in range(first, first + 5)}
+    flags = [f"--model={n}={write_probe(tmp_path / n, *probe)}" for n, probe in probes.items()]
+    rows = enrich(inputs / "night.tar", "--models", inputs / "v2", "--no-fit", *flags)
+    for packet, row in zip(expected.read_packets(inputs), rows, strict=True):
+        for name, (port, index) in probes.items():
+            want = math.sin(alert.features(packet, ports[port])[index]) ** 2
+            assert row["classifications"][name] == pytest.approx(want, abs=1e-5), name
 
 
 def test_properties(night_with):
