@@ -155,7 +155,7 @@ static starling_status subscribe(kafka_source *self, const sl_kafka_source_optio
     SL_TRY(sl_kafka_address_parse(options->address, &address, err));
     if (options->keep_folder)
         SL_TRY(prepare_folder(options->keep_folder, err));
-    if (!(self->packets = sl_packet_reader_new()))
+    if (!(self->packets = sl_packet_reader_new(NULL)))
         return sl_out_of_memory(err);
     sl_kafka_options client = {
         .brokers = address.brokers, .user = options->settings, .listener = options->listener};

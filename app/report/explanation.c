@@ -7,8 +7,9 @@
 #include "fit/villar/curve.h"
 #include "record/fields.h"
 #include "record/magnitude.h"
-#include "science/features.h"
-#include "science/properties.h"
+#include "survey/survey.h"
+#include "survey/ztf/candidate.h"
+#include "survey/ztf/features.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -138,7 +139,7 @@ static void write_flag(const account *a, const char *name, const char *condition
                      condition ? condition : "");
     for (size_t i = 0; i < count; i++) {
         sl_buffer_printf(a->out, "%s%s ", i % 4 ? ", " : "\n                     ",
-                         sl_candidate_names[inputs[i]]);
+                         sl_ztf_field_names[inputs[i]]);
         if (sl_candidate_has(&a->alert->candidate, inputs[i]))
             sl_buffer_printf(a->out, "%.5g", a->alert->candidate.values[inputs[i]]);
         else

@@ -6,7 +6,7 @@
 
 #include "api/handles.h"
 #include "codec/stamp.h"
-#include "science/features.h"
+#include "survey/ztf/features.h"
 
 static_assert(STARLING_STAMP_SIDE - SL_STAMP_SIDE == 0 &&
                   STARLING_FEATURE_COUNT - SL_FEATURE_COUNT == 0 &&

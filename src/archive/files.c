@@ -158,7 +158,7 @@ static starling_status plan(files *self, const char *const *paths, size_t count,
     if (!self->taken || !self->readers)
         return sl_out_of_memory(err);
     for (int i = 0; i < self->source.readers; i++)
-        if (!(self->readers[i].packets = sl_packet_reader_new()) ||
+        if (!(self->readers[i].packets = sl_packet_reader_new(NULL)) ||
             !sl_packet_file_init(&self->readers[i].file, &self->stop))
             return sl_out_of_memory(err);
     return STARLING_OK;

@@ -45,7 +45,7 @@ starling_status sl_packets_open(const sl_bytes *packets, size_t count, sl_source
                                 starling_error *err)
 {
     packet_list *self = calloc(1, sizeof *self);
-    if (!self || !(self->reader = sl_packet_reader_new())) {
+    if (!self || !(self->reader = sl_packet_reader_new(NULL))) {
         free(self);
         return sl_out_of_memory(err);
     }

@@ -19,7 +19,7 @@ void sl_error_set(starling_error *err, starling_status status, const char *forma
 
 void sl_error_prefix(starling_error *err, const char *format, ...)
 {
-    if (!err)
+    if (!err || !err->message[0])
         return;
     char context[sizeof err->message / 2]; /* a long path must leave room for the cause */
     va_list arguments;

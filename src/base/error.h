@@ -27,7 +27,8 @@ static inline starling_status sl_pass_on(starling_error *err, const starling_err
     return outcome->status;
 }
 
-/* Puts "context: " before the recorded cause. Yields `status`, which the failed call returned. */
+/* Puts "context: " before the recorded cause. Yields `status`, which the failed call returned.
+ * An empty cause stays empty: it marks a fault that has been told before, and is only counted. */
 #define sl_wrap(err, status, ...) (sl_error_prefix(err, __VA_ARGS__), (status))
 
 void sl_error_prefix(starling_error *err, const char *format, ...) SL_PRINTF(2, 3);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,4 +60,16 @@ starling_status sl_make_folders(const char *folder, starling_error *err)
 void sl_error_from_errno(starling_error *err, const char *path)
 {
     sl_error_set(err, STARLING_IO_ERROR, "%s: %s", path, strerror(errno));
+}
+
+bool sl_cache_folder(const char *name, sl_buffer *path)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache == '/')
+        sl_buffer_printf(path, "%s/starling/%s", cache, name);
+    else if (home && *home)
+        sl_buffer_printf(path, "%s/.cache/starling/%s", home, name);
+    else
+        return false;
+    return true;
 }

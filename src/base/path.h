@@ -1,7 +1,7 @@
 /* Files and folders, by their paths. */
 #pragma once
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 /* What follows the last slash. A path that ends in one is given whole. */
 const char *sl_file_name(const char *path);
@@ -17,6 +17,9 @@ bool sl_same_file(const char *path, const char *other);
 
 /* Makes a folder, and those above it, where they are missing. */
 starling_status sl_make_folders(const char *folder, starling_error *err);
+
+/* Appends the path of starling's `name` in the user's cache folder. False if there is none. */
+bool sl_cache_folder(const char *name, sl_buffer *path);
 
 /* Records "PATH: what errno says", and yields STARLING_IO_ERROR. */
 #define sl_file_fault(err, path) (sl_error_from_errno(err, path), STARLING_IO_ERROR)

@@ -18,11 +18,6 @@ static starling_status refuse_other_format(sl_bytes file, starling_error *err)
 {
     if (file.size == 0)
         return sl_fail(err, STARLING_BAD_INPUT, "it is empty");
-    /* A zero, then a schema's number as a big-endian 32-bit integer. */
-    if (file.size > 5 && !file.data[0] && !file.data[1] && (file.data[3] || file.data[4]))
-        return sl_fail(err, STARLING_BAD_INPUT,
-                       "not a ZTF alert: it starts with a schema registry's number, as the packets "
-                       "of another survey (LSST) do, and not with an Avro container's header");
     return sl_fail(err, STARLING_BAD_INPUT, "not an Avro container%s",
                    file.data[0] == '<' ? ": it looks like a web page" : "");
 }

@@ -168,6 +168,18 @@ static starling_status parse_union(scope at, const json_t *json, const sl_avro_t
     return STARLING_OK;
 }
 
+static starling_status parse_symbols(const json_t *symbols, sl_avro_type *type, starling_error *err)
+{
+    if (!(type->members = calloc(json_array_size(symbols) + 1, sizeof *type->members)))
+        return sl_out_of_memory(err);
+    for (; type->count < json_array_size(symbols); type->count++) {
+        const char *symbol = json_string_value(json_array_get(symbols, type->count));
+        if (!(type->members[type->count].name = strdup(symbol ? symbol : "")))
+            return sl_out_of_memory(err);
+    }
+    return STARLING_OK;
+}
+
 static starling_status parse_complex(scope at, const json_t *json, sl_avro_type *type,
                                      starling_error *err)
 {
@@ -178,6 +190,8 @@ static starling_status parse_complex(scope at, const json_t *json, sl_avro_type 
     SL_TRY(define(at, json, type, err));
     if (type->kind == SL_AVRO_RECORD)
         return parse_fields(at, json_object_get(json, "fields"), type, err);
+    if (type->kind == SL_AVRO_ENUM)
+        return parse_symbols(json_object_get(json, "symbols"), type, err);
     if (type->kind == SL_AVRO_FIXED) {
         const json_t *size = json_object_get(json, "size");
         if (!json_is_integer(size) || json_integer_value(size) < 0)

@@ -42,7 +42,7 @@ struct sl_avro_type {
     char *name;                /* the full name of a record, enum or fixed */
     size_t size;               /* of a fixed, in bytes */
     const sl_avro_type *items; /* of an array or map */
-    sl_avro_member *members;   /* a union's branches, or the fields that take any bytes */
+    sl_avro_member *members;   /* branches, an enum's symbols, or the fields that take any bytes */
     size_t count;
     bool weightless; /* its values take no bytes, so skipping any number of them is free */
 };

@@ -1,20 +1,23 @@
 #include "codec/avro_shapes.h"
 
-#include <emmintrin.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A record that needs more is read field by field. ZTF's points have up to about 350 bytes. */
-enum { SHAPE_COUNT = 16, MOST_BYTES = 512, MOST_WANTED = 8, VECTOR_BYTES = 16 };
+/* A record that needs more is read field by field. Points have up to about 700 bytes. */
+enum { SHAPE_COUNT = 32, MOST_BYTES = 1024, MOST_WANTED = 8, STEP_BYTES = 64 };
+
+typedef uint64_t vector __attribute__((vector_size(16), aligned(1), may_alias));
 
 typedef struct {
     const sl_avro_type *type;
     uint16_t offset;
+    uint8_t kind; /* the type's */
     int8_t slot;
 } wanted_value;
 
 typedef struct {
     size_t size, wanted_count;
+    size_t span; /* the size, up to a whole step */
     wanted_value wanted[MOST_WANTED];
     uint8_t example[MOST_BYTES];
     uint8_t mask[MOST_BYTES]; /* the bits of `example` that decide where its values lie */
@@ -28,16 +31,21 @@ struct sl_avro_shapes {
 
 sl_avro_shapes *sl_avro_shapes_new(void) { return calloc(1, sizeof(sl_avro_shapes)); }
 
-/* MOST_BYTES can be read at `data`. */
-static bool has_shape(const uint8_t *data, const shape *known)
+static bool has_shape(const sl_avro_cursor *cursor, const shape *known)
 {
-    __m128i differences = _mm_setzero_si128();
-    for (size_t at = 0; at < known->size; at += VECTOR_BYTES) {
-        __m128i changed = _mm_loadu_si128((const __m128i_u *)(data + at)) ^
-                          _mm_loadu_si128((const __m128i_u *)(known->example + at));
-        differences |= changed & _mm_loadu_si128((const __m128i_u *)(known->mask + at));
+    if ((size_t)(cursor->end - cursor->at) < known->span)
+        return false;
+    const vector *data = (const vector *)cursor->at, *example = (const vector *)known->example,
+                 *mask = (const vector *)known->mask;
+    for (size_t i = 0; i < known->span / sizeof *data; i += STEP_BYTES / sizeof *data) {
+        vector changed = ((data[i] ^ example[i]) & mask[i]) |
+                         ((data[i + 1] ^ example[i + 1]) & mask[i + 1]) |
+                         ((data[i + 2] ^ example[i + 2]) & mask[i + 2]) |
+                         ((data[i + 3] ^ example[i + 3]) & mask[i + 3]);
+        if (changed[0] | changed[1])
+            return false;
     }
-    return (differences[0] | differences[1]) == 0;
+    return true;
 }
 
 /* `mask` covers the `size` bytes of a value. */
@@ -45,18 +53,19 @@ static void mask_value(uint8_t *mask, size_t size, sl_avro_kind kind, const sl_a
 {
     if (kind == SL_AVRO_INT || kind == SL_AVRO_LONG)
         memset(mask, 0x80, size); /* the bits that say whether it goes on */
+    else if (kind == SL_AVRO_BYTES || kind == SL_AVRO_STRING)
+        memset(mask, 0xff, size - value->text.size); /* its length */
     else if (kind != SL_AVRO_FLOAT && kind != SL_AVRO_DOUBLE && kind != SL_AVRO_BOOLEAN)
-        memset(mask, 0xff, size - value->text.size); /* a text's length, or all of a rare kind */
+        memset(mask, 0xff, size);
 }
 
-/* False if the record at `cursor`, which has MOST_BYTES before its end, is damaged or too large. */
+/* False if the record at `cursor` is damaged or too large. */
 static bool learn(shape *learnt, sl_avro_cursor cursor, const sl_avro_type *record,
                   const int8_t *slots)
 {
     const uint8_t *start = cursor.at;
-    cursor.end = start + MOST_BYTES;
+    cursor.end = start + SL_MIN(cursor.end - start, MOST_BYTES);
     *learnt = (shape){0};
-    memcpy(learnt->example, start, MOST_BYTES);
     for (size_t i = 0; i < record->count; i++) {
         const sl_avro_type *type = sl_avro_field_branch(&cursor, &record->members[i]);
         size_t offset = (size_t)(cursor.at - start);
@@ -69,8 +78,10 @@ static bool learn(shape *learnt, sl_avro_cursor cursor, const sl_avro_type *reco
         mask_value(learnt->mask + offset, learnt->size - offset, type->kind, &value);
         if (slots[i] >= 0 && value.form != SL_AVRO_ABSENT)
             learnt->wanted[learnt->wanted_count++] =
-                (wanted_value){type, (uint16_t)offset, slots[i]};
+                (wanted_value){type, (uint16_t)offset, (uint8_t)type->kind, slots[i]};
     }
+    memcpy(learnt->example, start, learnt->size);
+    learnt->span = (learnt->size + STEP_BYTES - 1) / STEP_BYTES * STEP_BYTES;
     return true;
 }
 
@@ -78,14 +89,13 @@ static bool learn(shape *learnt, sl_avro_cursor cursor, const sl_avro_type *reco
 static const shape *find_shape(sl_avro_shapes *shapes, const sl_avro_cursor *cursor,
                                const sl_avro_type *record, const int8_t *slots)
 {
-    if (cursor->end - cursor->at < MOST_BYTES)
-        return NULL;
     int rank = 0;
-    while (rank < shapes->count && !has_shape(cursor->at, &shapes->known[shapes->order[rank]]))
+    while (rank < shapes->count && !has_shape(cursor, &shapes->known[shapes->order[rank]]))
         rank++;
     if (rank == shapes->count) {
         shape learnt;
-        if (!learn(&learnt, *cursor, record, slots))
+        if (cursor->end - cursor->at < STEP_BYTES || !learn(&learnt, *cursor, record, slots) ||
+            !has_shape(cursor, &learnt))
             return NULL;
         if (rank == SHAPE_COUNT)
             rank--;
@@ -94,7 +104,8 @@ static const shape *find_shape(sl_avro_shapes *shapes, const sl_avro_cursor *cur
         shapes->known[shapes->order[rank]] = learnt;
     }
     uint8_t found = shapes->order[rank];
-    memmove(shapes->order + 1, shapes->order, (size_t)rank);
+    if (rank > 0)
+        memmove(shapes->order + 1, shapes->order, (size_t)rank);
     shapes->order[0] = found;
     return &shapes->known[found];
 }
@@ -109,8 +120,12 @@ void sl_avro_shaped_record(sl_avro_shapes *shapes, sl_avro_cursor *cursor,
     }
     const uint8_t *start = cursor->at;
     for (size_t i = 0; i < known->wanted_count; i++) {
-        cursor->at = start + known->wanted[i].offset;
-        sl_avro_scalar(cursor, known->wanted[i].type, &values[known->wanted[i].slot]);
+        const wanted_value *wanted = &known->wanted[i];
+        cursor->at = start + wanted->offset;
+        if (wanted->kind == SL_AVRO_FLOAT || wanted->kind == SL_AVRO_DOUBLE)
+            values[wanted->slot] = sl_avro_real(cursor->at, wanted->kind);
+        else
+            sl_avro_scalar(cursor, wanted->type, &values[wanted->slot]);
     }
     cursor->at = start + known->size;
 }

@@ -1,10 +1,12 @@
 #include "codec/avro_value.h"
 
-#include <string.h>
+#include "base/text.h"
 
 static const char ends_early[] = "the data ends early";
 static const char bad_branch[] = "a union has no such branch";
 static const sl_avro_type null_type = {.kind = SL_AVRO_NULL, .weightless = true};
+static const uint8_t fixed_sizes[SL_AVRO_UNION + 1] = {
+    [SL_AVRO_BOOLEAN] = 1, [SL_AVRO_FLOAT] = sizeof(float), [SL_AVRO_DOUBLE] = sizeof(double)};
 
 static void fail(sl_avro_cursor *cursor, const char *fault)
 {
@@ -125,29 +127,24 @@ void sl_avro_scalar(sl_avro_cursor *cursor, const sl_avro_type *type, sl_avro_va
     case SL_AVRO_LONG:
         set_integer(value, sl_avro_long(cursor));
         break;
-    case SL_AVRO_FLOAT: { /* little-endian, like the hosts that CUDA runs on */
-        float number = 0;
-        sl_bytes bytes = sl_avro_fixed(cursor, sizeof number);
-        if (bytes.size)
-            memcpy(&number, bytes.data, sizeof number);
-        *value = (sl_avro_value){.form = SL_AVRO_REAL, .number = number};
-        break;
-    }
+    case SL_AVRO_FLOAT:
     case SL_AVRO_DOUBLE: {
-        double number = 0;
-        sl_bytes bytes = sl_avro_fixed(cursor, sizeof number);
+        sl_bytes bytes = sl_avro_fixed(cursor, fixed_sizes[type->kind]);
         if (bytes.size)
-            memcpy(&number, bytes.data, sizeof number);
-        *value = (sl_avro_value){.form = SL_AVRO_REAL, .number = number};
+            *value = sl_avro_real(bytes.data, type->kind);
         break;
     }
     case SL_AVRO_BYTES:
     case SL_AVRO_STRING:
         *value = (sl_avro_value){.form = SL_AVRO_TEXT, .text = sl_avro_bytes(cursor)};
         break;
-    case SL_AVRO_ENUM:
-        sl_avro_long(cursor);
+    case SL_AVRO_ENUM: {
+        uint64_t symbol = (uint64_t)sl_avro_long(cursor);
+        if (symbol < type->count)
+            *value = (sl_avro_value){.form = SL_AVRO_TEXT,
+                                     .text = sl_text_bytes(type->members[symbol].name)};
         break;
+    }
     case SL_AVRO_FIXED:
         sl_avro_fixed(cursor, type->size);
         break;
@@ -168,11 +165,40 @@ void sl_avro_skip(sl_avro_cursor *cursor, const sl_avro_type *type)
     sl_avro_scalar(cursor, type, &unwanted);
 }
 
+/* Most fields are a null, a float or a double, and are dealt with here. False for any other, and
+ * near the end of the data. */
+static inline bool read_plain_field(sl_avro_cursor *cursor, const sl_avro_member *field,
+                                    sl_avro_value *value)
+{
+    const uint8_t *at = cursor->at;
+    if (cursor->end - at <= (ptrdiff_t)sizeof(double))
+        return false;
+    if (field->optional) {
+        uint8_t choice = *at++;
+        if (choice == field->null_byte) {
+            cursor->at = at;
+            return true;
+        }
+        if (choice != 2 - field->null_byte)
+            return false;
+    }
+    sl_avro_kind kind = field->type->kind;
+    if (!fixed_sizes[kind] || (value && kind == SL_AVRO_BOOLEAN))
+        return false;
+    if (value)
+        *value = sl_avro_real(at, kind);
+    cursor->at = at + fixed_sizes[kind];
+    return true;
+}
+
 void sl_avro_record(sl_avro_cursor *cursor, const sl_avro_type *record, const int8_t *slots,
                     sl_avro_value *values)
 {
     sl_avro_value unwanted;
-    for (size_t i = 0; i < record->count && !cursor->fault; i++)
-        sl_avro_scalar(cursor, sl_avro_field_branch(cursor, &record->members[i]),
-                       slots && slots[i] >= 0 ? &values[slots[i]] : &unwanted);
+    for (size_t i = 0; i < record->count && !cursor->fault; i++) {
+        const sl_avro_member *field = &record->members[i];
+        sl_avro_value *value = slots && slots[i] >= 0 ? &values[slots[i]] : NULL;
+        if (!read_plain_field(cursor, field, value))
+            sl_avro_scalar(cursor, sl_avro_field_branch(cursor, field), value ? value : &unwanted);
+    }
 }

@@ -3,6 +3,8 @@
 
 #include "codec/avro_schema.h"
 
+#include <string.h>
+
 /* The first fault sticks and empties the cursor; later reads yield zeros and nulls. */
 typedef struct {
     const uint8_t *at, *end;
@@ -21,8 +23,20 @@ typedef struct {
     enum { SL_AVRO_ABSENT, SL_AVRO_INTEGER, SL_AVRO_REAL, SL_AVRO_TEXT } form;
     int64_t integer; /* of an int, long or boolean */
     double number;   /* of an integer or a real */
-    sl_bytes text;   /* of a string or bytes; borrowed from the cursor */
+    sl_bytes text;   /* of a string or bytes, borrowed from the cursor; or an enum's symbol */
 } sl_avro_value;
+
+/* The float or double at `bytes`: little-endian, like the hosts that CUDA runs on. */
+static inline sl_avro_value sl_avro_real(const uint8_t *bytes, sl_avro_kind kind)
+{
+    sl_avro_value value = {.form = SL_AVRO_REAL};
+    float single;
+    if (kind == SL_AVRO_DOUBLE)
+        memcpy(&value.number, bytes, sizeof value.number);
+    else
+        value.number = *(float *)memcpy(&single, bytes, sizeof single);
+    return value;
+}
 
 int64_t sl_avro_long(sl_avro_cursor *cursor);
 sl_bytes sl_avro_bytes(sl_avro_cursor *cursor);

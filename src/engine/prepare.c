@@ -2,8 +2,7 @@
 
 #include "codec/stamp.h"
 #include "fit/prepare.h"
-#include "science/features.h"
-#include "science/properties.h"
+#include "survey/survey.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,26 +34,19 @@ void sl_preparer_free(sl_preparer *preparer)
     free(preparer);
 }
 
-static double value_or_nan(const sl_candidate *candidate, sl_candidate_field field)
-{
-    return sl_candidate_has(candidate, field) ? candidate->values[field] : NAN;
-}
-
 static void begin_result(const sl_alert *alert, sl_result *result)
 {
     const sl_candidate *candidate = &alert->candidate;
-    double programid = value_or_nan(candidate, SL_CANDIDATE_programid);
     *result = (sl_result){
         .candid = alert->candid,
-        .jd = value_or_nan(candidate, SL_CANDIDATE_jd),
-        .ra = value_or_nan(candidate, SL_CANDIDATE_ra),
-        .dec = value_or_nan(candidate, SL_CANDIDATE_dec),
+        .jd = sl_candidate_or_nan(candidate, SL_CANDIDATE_jd),
+        .ra = sl_candidate_or_nan(candidate, SL_CANDIDATE_ra),
+        .dec = sl_candidate_or_nan(candidate, SL_CANDIDATE_dec),
         .band = candidate->band,
-        .mag = (float)value_or_nan(candidate, SL_CANDIDATE_magpsf),
-        .mag_err = (float)value_or_nan(candidate, SL_CANDIDATE_sigmapsf),
-        .programid = fabs(programid) <= INT32_MAX ? (int32_t)programid : 0,
-        .drb = (float)value_or_nan(candidate, SL_CANDIDATE_drb),
+        .mag = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_magpsf),
+        .mag_err = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_sigmapsf),
     };
+    sl_survey_of(alert)->describe(candidate, result);
     memcpy(result->object_id, alert->object_id, sizeof result->object_id);
     for (int model = 0; model < SL_MAX_MODELS; model++)
         result->scores[model] = NAN;
@@ -66,10 +58,10 @@ static void prepare_model_inputs(sl_preparer *preparer, sl_batch *batch, size_t 
     sl_reasons *reasons = &batch->results[slot].reasons;
     bool has_image = sl_image_decode(preparer->stamps, alert->stamps, preparer->engine->edge_stamps,
                                      batch->images + slot * SL_IMAGE_FLOATS, reasons);
-    batch->usable[slot] = 0;
     for (sl_feature_set set = 0; set < SL_FEATURE_SETS; set++) {
         float *features = batch->features + (slot * SL_FEATURE_SETS + set) * SL_FEATURE_COUNT;
-        if (sl_features_compute(alert, &preparer->curves, set, features, reasons) && has_image)
+        if (sl_survey_of(alert)->features(alert, &preparer->curves, set, features, reasons) &&
+            has_image)
             batch->usable[slot] |= 1u << set;
     }
 }
@@ -83,14 +75,23 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
     if (alert->history_fault)
         sl_reasons_add(&result->reasons, SL_REASON_BAD_HISTORY, "%s, so only the packet's are used",
                        alert->history_fault);
+    if (alert->unread_points)
+        sl_reasons_add(&result->reasons, SL_REASON_UNREAD_POINTS,
+                       "%zu of the packet's points had no usable time, band, brightness or error",
+                       alert->unread_points);
     if (!sl_light_curves_build(&preparer->curves, alert, false))
         return sl_out_of_memory(err);
     sl_properties_compute(alert, &preparer->curves, &result->properties);
-    if (preparer->curves.ztf.count == 0)
+    if (preparer->curves.own.count == 0)
         sl_reasons_add(&result->reasons, SL_REASON_NO_PHOTOMETRY,
                        "no usable point up to the alert's time");
 
-    if (batch->images)
+    batch->usable[slot] = 0;
+    if (!sl_survey_of(alert)->features)
+        sl_reasons_add(&result->reasons, SL_REASON_OTHER_SURVEY,
+                       "the networks score ZTF's alerts, and this is %s's",
+                       sl_survey_of(alert)->title);
+    else if (batch->images)
         prepare_model_inputs(preparer, batch, (size_t)slot);
     else
         sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "classification is switched off");

@@ -1,5 +1,6 @@
 #include "model/models.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "model/match.h"
 #include "model/released.h"
@@ -55,16 +56,11 @@ void sl_model_free(sl_model *model)
 starling_status sl_models_folder(const char *chosen, sl_buffer *folder, starling_error *err)
 {
     const char *named = chosen ? chosen : getenv("STARLING_MODELS");
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (chosen && !*chosen)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "the name of the model folder is empty");
     if (named && *named)
         sl_buffer_text(folder, named);
-    else if (cache && *cache == '/')
-        sl_buffer_printf(folder, "%s/starling/models", cache);
-    else if (home && *home)
-        sl_buffer_printf(folder, "%s/.cache/starling/models", home);
-    else
+    else if (!sl_cache_folder("models", folder))
         return sl_fail(err, STARLING_UNAVAILABLE,
                        "HOME is not set, so name a model folder with --models or STARLING_MODELS");
     return folder->failed ? sl_out_of_memory(err) : STARLING_OK;

@@ -1,11 +1,10 @@
 #include "record/alert.h"
 
-#define QUOTE(name) #name,
-const char *const sl_candidate_names[SL_CANDIDATE_FIELD_COUNT] = {SL_CANDIDATE_FIELDS(QUOTE)};
-
 void sl_alert_clear(sl_alert *alert)
 {
+    alert->survey = SL_SURVEY_ZTF;
     alert->candid = 0;
+    alert->unread_points = 0;
     alert->object_id[0] = '\0';
     alert->candidate = (sl_candidate){0};
     alert->photometry.count = 0;

@@ -5,30 +5,18 @@
 
 enum { SL_NAME_SIZE = 64 }; /* object ids and designations, with their NUL */
 
-/* The candidate's numbers that starling reads, under ZTF's names. */
-/* clang-format off */
-#define SL_CANDIDATE_FIELDS(X)                                                                     \
-    X(jd) X(ra) X(dec) X(programid) X(magpsf) X(sigmapsf) X(magap) X(chipsf) X(diffmaglim)         \
-    X(drb) X(fwhm) X(sky) X(chinr) X(sharpnr) X(scorr) X(clrcoeff) X(clrcounc)                     \
-    X(ndethist) X(ncovhist) X(jdstarthist) X(nmtchps) X(ssdistnr) X(ssmagnr)                       \
-    X(sgscore1) X(distpsnr1) X(sgmag1) X(srmag1) X(simag1) X(szmag1)                               \
-    X(sgscore2) X(distpsnr2) X(srmag2) X(sgscore3) X(distpsnr3) X(srmag3)                          \
-    X(neargaia) X(neargaiabright) X(maggaiabright)
+/* The candidate's numbers that every survey has, under BOOM's names. A survey's folder numbers its
+ * own after these. */
+#define SL_COMMON_FIELDS(X) X(jd) X(ra) X(dec) X(magpsf) X(sigmapsf) X(diffmaglim)
+#define SL_CANDIDATE_ENUMERATOR(name) SL_CANDIDATE_##name,
 
-typedef enum {
-#define SL_ENUMERATE(name) SL_CANDIDATE_##name,
-    SL_CANDIDATE_FIELDS(SL_ENUMERATE)
-#undef SL_ENUMERATE
-    SL_CANDIDATE_FIELD_COUNT
-} sl_candidate_field;
-/* clang-format on */
-
-extern const char *const sl_candidate_names[SL_CANDIDATE_FIELD_COUNT];
+enum { SL_COMMON_FIELDS(SL_CANDIDATE_ENUMERATOR) SL_COMMON_FIELD_COUNT, SL_MAX_FIELDS = 48 };
+typedef int sl_candidate_field;
 
 /* Absent, NaN and -999 are three different things, so presence has its own bits. */
 typedef struct {
     uint64_t present;
-    double values[SL_CANDIDATE_FIELD_COUNT]; /* float32 fields are widened, which is exact */
+    double values[SL_MAX_FIELDS]; /* float32 fields are widened, which is exact */
     starling_band band;
     bool negative;               /* the source is fainter than in the template */
     char ssnamenr[SL_NAME_SIZE]; /* empty if no known asteroid is near */
@@ -37,6 +25,11 @@ typedef struct {
 static inline bool sl_candidate_has(const sl_candidate *candidate, sl_candidate_field field)
 {
     return (candidate->present >> field & 1) != 0;
+}
+
+static inline double sl_candidate_or_nan(const sl_candidate *candidate, sl_candidate_field field)
+{
+    return sl_candidate_has(candidate, field) ? candidate->values[field] : NAN;
 }
 
 static inline void sl_candidate_set(sl_candidate *candidate, sl_candidate_field field, double value)
@@ -49,11 +42,13 @@ enum { SL_STAMP_SCIENCE, SL_STAMP_TEMPLATE, SL_STAMP_DIFFERENCE, SL_STAMP_COUNT 
 
 /* All zeros is an empty alert. */
 typedef struct {
+    sl_survey_id survey;
     int64_t candid;
     char object_id[SL_NAME_SIZE];
     sl_candidate candidate;
     sl_photometry photometry;         /* all that is known, with the alert's own point; any order */
-    sl_buffer stamps[SL_STAMP_COUNT]; /* gzipped FITS; empty if missing */
+    sl_buffer stamps[SL_STAMP_COUNT]; /* FITS, gzipped if ZTF's; empty if missing or not wanted */
+    size_t unread_points;             /* of the packet's history */
     const char *history_fault; /* NULL, or static text: why only the packet's points are known */
     void *receipt;             /* the source's own, handed back to its `acknowledge` */
 } sl_alert;

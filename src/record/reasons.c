@@ -17,6 +17,8 @@ const char *const sl_reason_names[SL_REASON_COUNT] = {
     [SL_REASON_BAD_HISTORY] = "bad_history",
     [SL_REASON_TOO_FEW_DETECTIONS] = "too_few_detections",
     [SL_REASON_OUTSIDE_TRAINING] = "outside_training",
+    [SL_REASON_OTHER_SURVEY] = "other_survey",
+    [SL_REASON_UNREAD_POINTS] = "unread_points",
 };
 
 void sl_reasons_add(sl_reasons *reasons, sl_reason kind, const char *format, ...)

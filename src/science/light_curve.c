@@ -47,9 +47,9 @@ bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool 
     const sl_photometry *known = &alert->photometry;
     sl_photometry *measured = &curves->measured;
     sl_photometry *all = &curves->multisurvey;
-    sl_photometry *ztf = &curves->ztf;
+    sl_photometry *own = &curves->own;
     if (!make_room(measured, known->count) || !make_room(all, known->count) ||
-        !make_room(ztf, known->count))
+        !make_room(own, known->count))
         return false;
 
     double alert_jd = alert->candidate.values[SL_CANDIDATE_jd];
@@ -72,16 +72,15 @@ bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool 
     drop_twins(measured);
     drop_twins(all);
 
-    /* ZTF's points sort first, so an LSST twin never displaces one of these. */
     for (size_t i = 0; i < all->count; i++)
-        if (all->points[i].survey == SL_SURVEY_ZTF)
-            ztf->points[ztf->count++] = all->points[i];
+        if (all->points[i].survey == alert->survey)
+            own->points[own->count++] = all->points[i];
     return true;
 }
 
 void sl_light_curves_free(sl_light_curves *curves)
 {
-    sl_photometry_free(&curves->ztf);
+    sl_photometry_free(&curves->own);
     sl_photometry_free(&curves->multisurvey);
     sl_photometry_free(&curves->measured);
 }

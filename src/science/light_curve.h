@@ -7,8 +7,8 @@
 /* The points up to the alert's time, in time order, one per time and band.
  * Owned and reused from alert to alert; all zeros is empty. */
 typedef struct {
-    sl_photometry ztf;         /* usable; feeds photstats and `stationary` */
-    sl_photometry multisurvey; /* with LSST's points; feeds multisurvey_photstats */
+    sl_photometry own;         /* usable, of the alert's survey; feeds photstats and `stationary` */
+    sl_photometry multisurvey; /* with other surveys'; feeds multisurvey_photstats */
     sl_photometry measured;    /* every survey's fluxes and limits; feeds sl_fits_prepare */
 } sl_light_curves;
 

@@ -4,9 +4,6 @@
 #include "record/properties.h"
 #include "science/light_curve.h"
 
-void sl_properties_compute(const sl_alert *alert, const sl_light_curves *curves,
-                           sl_properties *properties);
-
 /* How the properties came about, in static text. */
 typedef struct {
     /* The condition that set each flag; NULL if the flag is false. */
@@ -15,6 +12,6 @@ typedef struct {
     const char *no_rising[SL_BOOM_BAND_COUNT], *no_fading[SL_BOOM_BAND_COUNT];
 } sl_property_notes;
 
-/* sl_properties_compute, with its notes. */
-void sl_properties_explain(const sl_alert *alert, const sl_light_curves *curves,
-                           sl_properties *properties, sl_property_notes *notes);
+/* Sets those that follow from the light curves alone, and so are the same for every survey. */
+void sl_curve_properties(const sl_alert *alert, const sl_light_curves *curves,
+                         sl_properties *properties, sl_property_notes *notes);

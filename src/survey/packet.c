@@ -1,27 +1,30 @@
 #include "survey/packet.h"
 
-#include "codec/avro_container.h"
-#include "survey/ztf/record.h"
+#include "survey/framing.h"
+#include "survey/layout.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHED_SCHEMAS = 64 }; /* ZTF and the brokers have written about twenty */
+enum { CACHED_SCHEMAS = 64 }; /* the surveys and brokers have written about forty */
 
-/* Known by its text, since different schemas share a version number. Parsing one costs as much as
- * reading a hundred alerts. */
+/* A container's is known by its text, since different schemas share a version number. Parsing one
+ * costs as much as reading a hundred alerts. */
 typedef struct {
+    uint16_t id; /* 0 unless it came from the store */
     sl_buffer text;
     sl_avro_schema *schema;
-    sl_ztf_layout layout;
+    sl_layout *layout;      /* NULL if it is no survey's */
+    starling_error refusal; /* why not */
 } cached_schema;
 
 /* The reader looks one block ahead, so that it knows an alert to be its packet's last. */
 struct sl_packet_reader {
-    cached_schema cache[CACHED_SCHEMAS]; /* most recently used first: [0] is this packet's */
+    const sl_packet_options *options;
+    cached_schema *cache[CACHED_SCHEMAS]; /* most recently used first: [0] is this packet's */
     int cached;
-    sl_avro_container container;
+    sl_framing framing;
     sl_avro_cursor block;
     int64_t left_in_block, records_read;
     starling_error fault; /* found while looking ahead, and not yet reported */
@@ -29,81 +32,91 @@ struct sl_packet_reader {
 
 static void forget(cached_schema *entry)
 {
-    sl_ztf_layout_free(&entry->layout);
+    sl_layout_free(entry->layout);
     sl_avro_schema_free(entry->schema);
     sl_buffer_free(&entry->text);
+    free(entry);
 }
 
-sl_packet_reader *sl_packet_reader_new(void) { return calloc(1, sizeof(sl_packet_reader)); }
+sl_packet_reader *sl_packet_reader_new(const sl_packet_options *options)
+{
+    static const sl_packet_options defaults;
+    sl_packet_reader *reader = calloc(1, sizeof *reader);
+    if (reader)
+        reader->options = options ? options : &defaults;
+    return reader;
+}
 
 void sl_packet_reader_free(sl_packet_reader *reader)
 {
     if (!reader)
         return;
     for (int i = 0; i < reader->cached; i++)
-        forget(&reader->cache[i]);
-    sl_avro_container_free(&reader->container);
+        forget(reader->cache[i]);
+    sl_framing_free(&reader->framing);
     free(reader);
 }
 
-static starling_status compile(sl_bytes text, cached_schema *entry, starling_error *err)
+static starling_status compile(const sl_packet_reader *reader, cached_schema *entry,
+                               starling_error *err)
 {
+    sl_bytes text = reader->framing.schema;
+    entry->id = reader->framing.schema_id;
+    if (entry->id && !reader->options->schemas)
+        return sl_fail(err, STARLING_BAD_INPUT, "it needs schema %d, and no schemas were given",
+                       entry->id);
+    if (entry->id)
+        SL_TRY(sl_schema_store_get(reader->options->schemas, entry->id, &text, err));
+    else
+        sl_buffer_append(&entry->text, text.data, text.size);
     SL_TRY(sl_avro_schema_parse(text, &entry->schema, err));
-    sl_buffer_append(&entry->text, text.data, text.size);
-    if (!sl_ztf_layout_find(entry->schema, &entry->layout) || entry->text.failed) {
-        forget(entry);
+    if (sl_layout_new(entry->schema, &entry->layout, &entry->refusal) == STARLING_NO_MEMORY ||
+        entry->text.failed)
         return sl_out_of_memory(err);
-    }
     return STARLING_OK;
 }
 
-static starling_status select_schema(sl_packet_reader *reader, sl_bytes text, starling_error *err)
+static bool is_schema_of(const cached_schema *entry, const sl_framing *framing)
 {
-    cached_schema *cache = reader->cache, entry = {0};
+    sl_bytes text = framing->schema;
+    return entry->id == framing->schema_id && entry->text.size == text.size &&
+           (text.size == 0 || memcmp(entry->text.data, text.data, text.size) == 0);
+}
+
+static starling_status select_schema(sl_packet_reader *reader, starling_error *err)
+{
+    cached_schema **cache = reader->cache;
     int at = 0;
-    while (at < reader->cached && (cache[at].text.size != text.size ||
-                                   memcmp(cache[at].text.data, text.data, text.size) != 0))
+    while (at < reader->cached && !is_schema_of(cache[at], &reader->framing))
         at++;
-    if (at < reader->cached) {
-        entry = cache[at];
-    } else {
-        SL_TRY(compile(text, &entry, err));
+    if (at == reader->cached) {
+        cached_schema *fresh = calloc(1, sizeof *fresh);
+        if (!fresh)
+            return sl_out_of_memory(err);
+        starling_status status = compile(reader, fresh, err);
+        if (status != STARLING_OK) {
+            forget(fresh);
+            return status;
+        }
         if (at == CACHED_SCHEMAS)
-            forget(&cache[--at]);
+            forget(cache[--at]);
         else
             reader->cached++;
+        cache[at] = fresh;
     }
-    memmove(cache + 1, cache, (size_t)at * sizeof *cache);
+    cached_schema *entry = cache[at];
+    for (; at > 0; at--)
+        cache[at] = cache[at - 1];
     cache[0] = entry;
-    return STARLING_OK;
-}
-
-static starling_status open_packet(sl_packet_reader *reader, sl_bytes packet, starling_error *err)
-{
-    if (packet.size > SL_MAX_PACKET_BYTES)
-        return sl_fail(err, STARLING_BAD_INPUT, "larger than the limit of %d MiB",
-                       SL_MAX_PACKET_BYTES >> 20);
-    SL_TRY(sl_avro_container_open(&reader->container, packet, err));
-    SL_TRY(select_schema(reader, reader->container.schema, err));
-    const sl_ztf_layout *layout = &reader->cache[0].layout;
-    if (layout->lacks)
-        return sl_fail(err, STARLING_BAD_INPUT,
-                       "not a ZTF alert, perhaps another survey's: its schema%s%.100s has no %s",
-                       layout->top.record ? " " : "",
-                       layout->top.record ? layout->top.record->name : "", layout->lacks);
-    /* A file that was cut off just after its header looks like this too. */
-    if (sl_avro_container_ended(&reader->container))
-        return sl_fail(err, STARLING_BAD_INPUT, "it has an Avro header and no records");
-    return STARLING_OK;
+    return sl_pass_on(err, &entry->refusal);
 }
 
 static void look_ahead(sl_packet_reader *reader)
 {
-    while (!sl_packet_has_more(reader) && !sl_avro_container_ended(&reader->container)) {
+    while (!sl_packet_has_more(reader) && !sl_framing_ended(&reader->framing)) {
         sl_bytes records;
         int64_t count;
-        if (sl_avro_container_block(&reader->container, &records, &count, &reader->fault) !=
-            STARLING_OK)
+        if (sl_framing_block(&reader->framing, &records, &count, &reader->fault) != STARLING_OK)
             return;
         if (count == 0 && records.size > 0)
             sl_error_set(&reader->fault, STARLING_BAD_INPUT,
@@ -113,14 +126,26 @@ static void look_ahead(sl_packet_reader *reader)
     }
 }
 
-void sl_packet_start(sl_packet_reader *reader, sl_bytes packet)
+static void begin(sl_packet_reader *reader, starling_status framed)
 {
     reader->left_in_block = reader->records_read = 0;
-    reader->fault.status = STARLING_OK;
-    if (open_packet(reader, packet, &reader->fault) == STARLING_OK)
-        look_ahead(reader);
-    else
-        reader->container.rest = (sl_avro_cursor){0};
+    reader->fault.status = framed;
+    if (framed != STARLING_OK || select_schema(reader, &reader->fault) != STARLING_OK)
+        sl_framing_abandon(&reader->framing);
+    else if (sl_framing_ended(&reader->framing)) /* as a file cut just after its header is too */
+        sl_error_set(&reader->fault, STARLING_BAD_INPUT, "it has an Avro header and no records");
+    look_ahead(reader);
+}
+
+void sl_packet_start(sl_packet_reader *reader, sl_bytes packet)
+{
+    begin(reader, sl_framing_open(&reader->framing, packet, &reader->fault));
+}
+
+void sl_packet_start_bare(sl_packet_reader *reader, sl_bytes schema, sl_bytes record)
+{
+    sl_framing_open_bare(&reader->framing, schema, record);
+    begin(reader, STARLING_OK);
 }
 
 bool sl_packet_has_more(const sl_packet_reader *reader)
@@ -130,19 +155,22 @@ bool sl_packet_has_more(const sl_packet_reader *reader)
 
 static starling_status read_record(sl_packet_reader *reader, sl_alert *alert, starling_error *err)
 {
-    const cached_schema *entry = &reader->cache[0];
+    const cached_schema *entry = reader->cache[0];
     sl_avro_cursor *block = &reader->block;
     starling_status status =
-        sl_ztf_record_read(&entry->layout, sl_avro_schema_root(entry->schema), block, alert, err);
+        sl_layout_read(entry->layout, block, reader->options->all_stamps, alert, err);
     reader->records_read++;
     reader->left_in_block--;
+    bool leftover = reader->left_in_block == 0 && block->at != block->end;
     if (block->fault && reader->left_in_block > 0) {
         sl_error_prefix(err, "the %" PRId64 " after it in its block cannot be found",
                         reader->left_in_block);
         reader->left_in_block = 0;
-    } else if (status == STARLING_OK && reader->left_in_block == 0 && block->at != block->end) {
+    } else if (leftover && (status == STARLING_OK || entry->id)) {
         status = sl_fail(err, STARLING_BAD_INPUT, "damaged Avro record: it ends before its block");
     }
+    if (entry->id && (block->fault || leftover))
+        sl_error_prefix(err, "it is cut short, or not written in schema %d as it says", entry->id);
     return status;
 }
 
@@ -154,7 +182,7 @@ starling_status sl_packet_next(sl_packet_reader *reader, sl_alert *alert, starli
     } else if ((status = read_record(reader, alert, err)) != STARLING_OK) {
         sl_alert_clear(alert);
         if (reader->records_read > 1 || reader->left_in_block > 0 ||
-            !sl_avro_container_ended(&reader->container))
+            !sl_framing_ended(&reader->framing))
             sl_error_prefix(err, "record %" PRId64, reader->records_read);
     }
     look_ahead(reader);

@@ -9,7 +9,7 @@
 
 static void for_each_alert(sl_bytes packet, sl_alert *alert, void (*use)(void *), void *context)
 {
-    sl_packet_reader *reader = sl_packet_reader_new();
+    sl_packet_reader *reader = sl_packet_reader_new(NULL);
     REQUIRE(reader);
     for (sl_packet_start(reader, packet); sl_packet_has_more(reader); sl_alert_clear(alert)) {
         starling_error err = {0};

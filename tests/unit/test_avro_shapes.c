@@ -16,7 +16,7 @@ static const char schema_text[] =
     "{\"name\": \"a\", \"type\": \"int\"}, {\"name\": \"b\", \"type\": \"int\"},"
     "{\"name\": \"c\", \"type\": \"int\"}, {\"name\": \"d\", \"type\": \"int\"}]}";
 
-enum { RECORDS = 300, LAST_FIELDS = 4, LONG_TEXT = 600 };
+enum { RECORDS = 300, LAST_FIELDS = 4, LONG_TEXT = 1100 };
 
 static void add_noise(sl_buffer *data, sl_random *random, uint64_t size)
 {

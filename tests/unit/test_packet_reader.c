@@ -42,7 +42,7 @@ static void test_every_truncation_is_refused(void **state)
     sl_sim_alert truth;
     sl_buffer packet = {0};
     make_packet(0, &truth, &packet);
-    sl_packet_reader *reader = sl_packet_reader_new();
+    sl_packet_reader *reader = sl_packet_reader_new(NULL);
     for (size_t size = 0; size < packet.size; size++) {
         int faults = 0, alerts = count_alerts(reader, (sl_bytes){packet.data, size}, &faults);
         CHECK(alerts == 0 && faults == 1, "%zu bytes: %d alerts, %d faults", size, alerts, faults);
@@ -61,7 +61,7 @@ static void test_a_corrupt_record_gives_an_alert_or_a_cause(void **state)
     starling_error err;
     CHECK_OK(sl_avro_container_open(&container, sl_buffer_bytes(&packet), &err));
     size_t header_bytes = (size_t)(container.rest.at - packet.data);
-    sl_packet_reader *reader = sl_packet_reader_new();
+    sl_packet_reader *reader = sl_packet_reader_new(NULL);
     sl_random random = {5};
     int faults = 0;
     for (int trial = 0; trial < 5000; trial++) {

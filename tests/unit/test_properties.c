@@ -1,9 +1,10 @@
 /* Points, light curves, flags, rates and features. */
 #include "base/random.h"
 #include "record/photometry.h"
-#include "science/features.h"
-#include "science/properties.h"
 #include "support/check.h"
+#include "survey/survey.h"
+#include "survey/ztf/features.h"
+#include "survey/ztf/points.h"
 
 #include <string.h>
 
@@ -153,10 +154,10 @@ static void test_which_points_count(void **state)
     subject s = {0};
     compute(&s, points, false);
     const float in_order[] = {16, 13, 15, 14};
-    assert_true(s.curves.multisurvey.count == 4 && s.curves.ztf.count == 3);
+    assert_true(s.curves.multisurvey.count == 4 && s.curves.own.count == 3);
     for (size_t i = 0; i < 4; i++)
         assert_true(s.curves.multisurvey.points[i].mag == in_order[i] &&
-                    (i == 0 || s.curves.ztf.points[i - 1].mag == in_order[i]));
+                    (i == 0 || s.curves.own.points[i - 1].mag == in_order[i]));
     assert_true(s.properties.photstats.bands[0].dt == 1);
     assert_true(s.properties.multisurvey_photstats.bands[0].dt == 5);
 
@@ -280,7 +281,7 @@ static void test_history_counts_and_features(void **state)
         {0, 19, 0.1f},
     };
     subject s = {0};
-    for (int field = 0; field < SL_CANDIDATE_FIELD_COUNT; field++)
+    for (int field = 0; field < SL_ZTF_FIELD_COUNT; field++)
         sl_candidate_set(&s.alert.candidate, field, 1000 + field);
     s.alert.candidate.values[SL_CANDIDATE_jdstarthist] = JD - 100;
     compute(&s, points, false);

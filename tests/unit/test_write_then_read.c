@@ -8,23 +8,24 @@
 #include "support/check.h"
 #include "support/scoring.h"
 #include "survey/packet.h"
+#include "survey/ztf/candidate.h"
 
 #include <string.h>
 
 static void check_candidate(const sl_sim_alert *truth, const sl_candidate *candidate)
 {
 #define WRITTEN_AS(name) SL_SIM_##name,
-    static const sl_sim_field fields[] = {SL_CANDIDATE_FIELDS(WRITTEN_AS)};
+    static const sl_sim_field fields[] = {SL_ZTF_FIELDS(WRITTEN_AS)};
 #define TYPE_OF(name, type, meaning) #type,
     static const char *const types[] = {SL_SIM_FIELDS(TYPE_OF)};
     sl_sim_measurement written;
     sl_sim_measure(truth, sl_sim_own_visit(truth), SL_SIM_CANDIDATE, &written);
-    for (sl_candidate_field i = 0; i < SL_CANDIDATE_FIELD_COUNT; i++) {
+    for (sl_candidate_field i = 0; i < SL_ZTF_FIELD_COUNT; i++) {
         double want = written.values[fields[i]].number;
         if (strcmp(types[fields[i]], "FLOAT") == 0)
             want = (float)want;
         CHECK(sl_candidate_has(candidate, i) && candidate->values[i] == want,
-              "%s is %.17g, and was %.17g", sl_candidate_names[i], candidate->values[i], want);
+              "%s is %.17g, and was %.17g", sl_ztf_field_names[i], candidate->values[i], want);
     }
 }
 
@@ -74,7 +75,7 @@ static void test_simulated_packets(void **state)
 {
     (void)state;
     sl_packet_maker *maker = sl_packet_maker_new();
-    sl_packet_reader *reader = sl_packet_reader_new();
+    sl_packet_reader *reader = sl_packet_reader_new(NULL);
     CHECK(maker && reader, "out of memory");
     sl_buffer packet = {0};
     sl_alert alert = {0};

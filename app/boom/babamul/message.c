@@ -4,7 +4,8 @@
 #include "boom/babamul/schema.h"
 #include "codec/avro_writer.h"
 #include "record/photometry.h"
-#include "science/properties.h"
+#include "survey/survey.h"
+#include "survey/ztf/candidate.h"
 
 #include <math.h>
 

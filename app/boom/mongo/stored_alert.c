@@ -2,6 +2,7 @@
 
 #include "record/magnitude.h"
 #include "record/photometry.h"
+#include "survey/ztf/points.h"
 
 #include <math.h>
 
@@ -132,9 +133,9 @@ static bool read_history(const sl_alert_documents *documents, sl_alert *alert,
 static starling_status read_candidate(const sl_member *document, sl_candidate *candidate,
                                       starling_error *err)
 {
-    sl_member numbers[SL_CANDIDATE_FIELD_COUNT];
-    sl_members_pick(document, sl_candidate_names, SL_CANDIDATE_FIELD_COUNT, numbers);
-    for (int field = 0; field < SL_CANDIDATE_FIELD_COUNT; field++)
+    sl_member numbers[SL_ZTF_FIELD_COUNT];
+    sl_members_pick(document, sl_ztf_field_names, SL_ZTF_FIELD_COUNT, numbers);
+    for (int field = 0; field < SL_ZTF_FIELD_COUNT; field++)
         if (numbers[field].kind == SL_MEMBER_NUMBER)
             sl_candidate_set(candidate, (sl_candidate_field)field, numbers[field].number);
     if (!isfinite(numbers[SL_CANDIDATE_jd].number))

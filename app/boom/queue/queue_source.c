@@ -1,5 +1,6 @@
 #include "boom/queue/queue_source.h"
 
+#include "survey/ztf/candidate.h"
 #include <inttypes.h>
 
 #define IDLE_NS (50 * SL_MS)

@@ -1,4 +1,6 @@
-#include "science/features.h"
+#include "survey/ztf/features.h"
+
+#include "survey/ztf/candidate.h"
 
 #include <float.h>
 #include <math.h>
@@ -7,7 +9,7 @@
 
 /* A feature is a field of the candidate, or one of these, which are numbered after them. */
 enum {
-    DERIVED_age = SL_CANDIDATE_FIELD_COUNT,
+    DERIVED_age = SL_ZTF_FIELD_COUNT,
     DERIVED_days_since_peak,
     DERIVED_days_to_peak,
     DERIVED_peakmag_so_far,
@@ -79,12 +81,12 @@ bool sl_features_compute(const sl_alert *alert, const sl_light_curves *curves, s
 {
     double inputs[INPUT_COUNT];
     for (int input = 0; input < INPUT_COUNT; input++) {
-        bool given = input < SL_CANDIDATE_FIELD_COUNT &&
+        bool given = input < SL_ZTF_FIELD_COUNT &&
                      sl_candidate_has(&alert->candidate, (sl_candidate_field)input);
         inputs[input] = given ? alert->candidate.values[input] : NAN;
     }
     if (set == SL_FEATURES_BTSBOT)
-        derive(&curves->ztf, inputs);
+        derive(&curves->own, inputs);
 
     char missing[SL_FEATURE_COUNT * sizeof ", days_since_peak"]; /* the longest name */
     size_t used = 0;

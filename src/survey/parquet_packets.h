@@ -1,0 +1,18 @@
+/* A Parquet file of alerts, such as Fink's data transfers hold, as a series of packets: Avro
+ * containers of the few columns that its form needs. So the forms read both formats. */
+#pragma once
+
+#include "base/error.h"
+
+/* For one thread at a time. */
+typedef struct sl_parquet_packets sl_parquet_packets;
+
+/* `descriptor` is a seekable file, and stays the caller's. `all_stamps` is sl_packet_options'. */
+starling_status sl_parquet_packets_open(int descriptor, bool all_stamps,
+                                        sl_parquet_packets **packets, starling_error *err);
+void sl_parquet_packets_close(sl_parquet_packets *packets); /* accepts NULL */
+
+/* `packet` is borrowed until the next call, and empty at the end. After a failure there is no more.
+ */
+starling_status sl_parquet_packets_next(sl_parquet_packets *packets, sl_bytes *packet,
+                                        starling_error *err);

@@ -1,0 +1,31 @@
+/* A Rubin alert's own source. */
+#pragma once
+
+#include "record/alert.h"
+
+#define SL_RUBIN_BANDS "ugrizy"
+
+/* Its numbers beside those that every survey has: the diaSource's, then the ssSource's. Fluxes are
+ * in nanojansky. Only finite ones are present, and ssObjectId only for a solar-system object. */
+#define SL_RUBIN_SOURCE_FIELDS(X) X(psfFlux) X(psfFluxErr) X(apFlux) X(reliability) X(ssObjectId)
+#define SL_RUBIN_ORBIT_FIELDS(X)                                                                   \
+    X(ephOffset) X(ephVmag) X(ephRate) X(phaseAngle) X(helioRange) X(topoRange)
+#define SL_RUBIN_ENUMERATOR(name) SL_RUBIN_##name,
+
+/* clang-format off */
+enum {
+    SL_RUBIN_LAST_COMMON_FIELD = SL_COMMON_FIELD_COUNT - 1,
+    SL_RUBIN_SOURCE_FIELDS(SL_RUBIN_ENUMERATOR)
+    SL_RUBIN_ORBIT_FIELDS(SL_RUBIN_ENUMERATOR)
+    SL_RUBIN_FIELD_COUNT
+};
+/* clang-format on */
+
+extern const char *const sl_rubin_field_names[SL_RUBIN_FIELD_COUNT];
+
+/* Rubin gives times as Modified Julian Dates in TAI. This is the Julian Date in UTC. */
+double sl_rubin_jd(double mjd_tai);
+
+/* Derives the magnitudes and the sign from the candidate's time, band and fluxes, and adds its
+ * point to the alert. Fails if they give no point. */
+starling_status sl_rubin_add_own_point(sl_alert *alert, starling_error *err);

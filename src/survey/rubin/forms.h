@@ -1,0 +1,6 @@
+/* Rubin's alerts as Rubin, the brokers, Fink's light transfers and BOOM's Babamul lay them out. */
+#pragma once
+
+#include "survey/form.h"
+
+extern const sl_form *const sl_rubin_forms[];

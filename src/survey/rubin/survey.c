@@ -1,0 +1,55 @@
+#include "survey/survey.h"
+#include "survey/rubin/candidate.h"
+#include "survey/rubin/forms.h"
+
+#include <string.h>
+
+#define INPUT(name) (float)sl_candidate_or_nan(candidate, SL_RUBIN_##name)
+
+static void describe(const sl_candidate *candidate, sl_result *result)
+{
+    (void)candidate;
+    result->drb = NAN;
+}
+
+/* Values are passed on as they were sent, wrong ones too. */
+static sl_sso solar_system_match(const sl_candidate *candidate)
+{
+    if (!sl_candidate_has(candidate, SL_RUBIN_ssObjectId))
+        return (sl_sso){.separation_arcsec = NAN, .predicted_mag = NAN};
+    sl_sso sso = {.is_sso = true,
+                  .separation_arcsec = INPUT(ephOffset),
+                  .predicted_mag = INPUT(ephVmag),
+                  .source = "rubin"};
+    memcpy(sso.designation, candidate->ssnamenr, sizeof sso.designation);
+    return sso;
+}
+
+/* A packet holds no catalogue matches, so it cannot say whether a star is near. */
+static void flags(const sl_alert *alert, sl_properties *properties, sl_property_notes *notes)
+{
+    const sl_candidate *candidate = &alert->candidate;
+    properties->sso = solar_system_match(candidate);
+    properties->rock = properties->sso.is_sso;
+    notes->rock = properties->rock ? "the source has an ssObjectId" : NULL;
+    properties->aperture_excess = INPUT(psfFlux) > 0 && INPUT(apFlux) > 0
+                                      ? 2.5f * log10f(INPUT(apFlux) / INPUT(psfFlux))
+                                      : NAN;
+}
+
+const sl_survey sl_rubin_survey = {
+    .name = "rubin",
+    .title = "Rubin",
+    .bands = SL_RUBIN_BANDS,
+    .forms = sl_rubin_forms,
+    .field_names = sl_rubin_field_names,
+    .describe = describe,
+    .flags = flags,
+    .boom = {.name = "LSST",
+             .key = "lsst",
+             .queue = "LSST_alerts_enrichment_queue",
+             .filter_queue = "LSST_alerts_filter_queue",
+             .alerts = "LSST_alerts",
+             .objects = "LSST_alerts_aux",
+             .cutouts = "LSST_alerts_cutouts"},
+};

@@ -1,0 +1,37 @@
+#include "survey/survey.h"
+#include "survey/ztf/candidate.h"
+#include "survey/ztf/features.h"
+#include "survey/ztf/flags.h"
+#include "survey/ztf/forms.h"
+
+#include <assert.h>
+
+static_assert((int)SL_ZTF_FIELD_COUNT <= (int)SL_MAX_FIELDS, "a candidate holds every field");
+
+#define QUOTE(name) #name,
+const char *const sl_ztf_field_names[SL_ZTF_FIELD_COUNT] = {SL_ZTF_FIELDS(QUOTE)};
+
+static void describe(const sl_candidate *candidate, sl_result *result)
+{
+    double programid = sl_candidate_or_nan(candidate, SL_CANDIDATE_programid);
+    result->programid = fabs(programid) <= INT32_MAX ? (int32_t)programid : 0;
+    result->drb = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_drb);
+}
+
+const sl_survey sl_ztf_survey = {
+    .name = "ztf",
+    .title = "ZTF",
+    .bands = "gri",
+    .forms = sl_ztf_forms,
+    .field_names = sl_ztf_field_names,
+    .describe = describe,
+    .flags = sl_ztf_flags,
+    .features = sl_features_compute,
+    .boom = {.name = "ZTF",
+             .key = "ztf",
+             .queue = "ZTF_alerts_enrichment_queue",
+             .filter_queue = "ZTF_alerts_filter_queue",
+             .alerts = "ZTF_alerts",
+             .objects = "ZTF_alerts_aux",
+             .cutouts = "ZTF_alerts_cutouts"},
+};
