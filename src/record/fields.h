@@ -18,7 +18,7 @@ typedef enum {
 
 #define SL_UNTRAINED_WARNING "untrained networks: the scores mean nothing"
 
-enum { SL_FIELD_NAME_SIZE = 96 };
+enum { SL_FIELD_NAME_SIZE = 96, SL_MAX_GUARDS = 4 };
 
 typedef struct {
     char name[SL_FIELD_NAME_SIZE]; /* its key in JSON and BSON, such as "rate" */
@@ -32,7 +32,7 @@ typedef struct {
     bool nullable;       /* of a group: it is null when absent; others keep their keys */
     size_t offset, size; /* in sl_result */
     int guard_count;
-    size_t guards[2]; /* offsets of the `present` members that must be true */
+    size_t guards[SL_MAX_GUARDS]; /* offsets of the `present` members that must be true */
 } sl_field;
 
 /* Which member of an sl_value a field uses; the others use `text`. */

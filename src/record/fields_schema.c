@@ -11,6 +11,7 @@ typedef struct {
     size_t capacity;
     const char *const *extra_models;
     int extra_count;
+    const char *too_deep; /* the name of a row within too many guarded groups */
 } expansion;
 
 static void append_name(char name[SL_FIELD_NAME_SIZE], const char *part, const char *band)
@@ -25,7 +26,7 @@ static void append_name(char name[SL_FIELD_NAME_SIZE], const char *part, const c
 typedef struct {
     sl_field group;
     const char *band;
-    bool has_columns;
+    bool has_columns, too_deep;
 } scope;
 
 static scope enter(const scope *outer, const sl_field_row *row)
@@ -47,7 +48,8 @@ static scope enter(const scope *outer, const sl_field_row *row)
     field->nullable = row->nullable;
     field->offset += row->offset;
     field->size = row->size;
-    if (row->guarded)
+    inner.too_deep |= row->guarded && field->guard_count == SL_MAX_GUARDS;
+    if (row->guarded && !inner.too_deep)
         field->guards[field->guard_count++] = field->offset;
     return inner;
 }
@@ -95,6 +97,10 @@ static bool add_row(expansion *state, const scope *outer, const sl_field_row *ro
 {
     scope inner = enter(outer, row);
     int index = state->schema->count;
+    if (inner.too_deep) {
+        state->too_deep = row->name;
+        return false;
+    }
     if (row->name[0] && !add_field(state, &inner))
         return false;
     for (const sl_field_row *member = row->members; member && member->name; member++)
@@ -107,11 +113,11 @@ static bool add_row(expansion *state, const scope *outer, const sl_field_row *ro
     return true;
 }
 
-static bool expand(expansion *state)
+static bool expand(expansion *state, const sl_field_row *rows)
 {
     sl_schema *schema = state->schema;
     const scope top = {.has_columns = true};
-    for (const sl_field_row *row = sl_result_rows; row->name; row++)
+    for (const sl_field_row *row = rows; row->name; row++)
         if ((row->of_fits || !schema->fits_only) && !add_row(state, &top, row))
             return false;
     schema->columns = (const sl_field **)calloc((size_t)schema->count + 1, sizeof(sl_field *));
@@ -143,8 +149,9 @@ static starling_status check_model_name(const sl_schema *schema, const char *nam
     return STARLING_OK;
 }
 
-starling_status sl_schema_new(bool fits_only, const char *const *extra_models, int extra_count,
-                              sl_schema **schema, starling_error *err)
+starling_status sl_schema_expand(const sl_field_row *rows, bool fits_only,
+                                 const char *const *extra_models, int extra_count,
+                                 sl_schema **schema, starling_error *err)
 {
     if (extra_count > SL_MAX_MODELS - SL_STANDARD_MODELS)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "more than the limit of %d extra models",
@@ -153,7 +160,10 @@ starling_status sl_schema_new(bool fits_only, const char *const *extra_models, i
     if (!state.schema)
         return sl_out_of_memory(err);
     state.schema->fits_only = fits_only;
-    starling_status status = expand(&state) ? STARLING_OK : sl_out_of_memory(err);
+    starling_status status = expand(&state, rows) ? STARLING_OK : sl_out_of_memory(err);
+    if (state.too_deep)
+        status = sl_fail(err, STARLING_BAD_ARGUMENT, "%s is within more than %d nullable groups",
+                         state.too_deep, SL_MAX_GUARDS);
     for (int i = 0; i < extra_count && status == STARLING_OK; i++)
         status = check_model_name(state.schema, extra_models[i], err);
     if (status == STARLING_OK)
@@ -161,6 +171,12 @@ starling_status sl_schema_new(bool fits_only, const char *const *extra_models, i
     else
         sl_schema_free(state.schema);
     return status;
+}
+
+starling_status sl_schema_new(bool fits_only, const char *const *extra_models, int extra_count,
+                              sl_schema **schema, starling_error *err)
+{
+    return sl_schema_expand(sl_result_rows, fits_only, extra_models, extra_count, schema, err);
 }
 
 void sl_schema_free(sl_schema *schema)

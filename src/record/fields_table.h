@@ -22,3 +22,8 @@ struct sl_field_row {
 };
 
 extern const sl_field_row sl_result_rows[];
+
+/* sl_schema_new for any table. */
+starling_status sl_schema_expand(const sl_field_row *rows, bool fits_only,
+                                 const char *const *extra_models, int extra_count,
+                                 sl_schema **schema, starling_error *err);
