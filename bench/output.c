@@ -82,7 +82,7 @@ static starling_status read_sample(const char *path, sl_result *batch, starling_
 static starling_status draw_full_rows(sl_result *batch, starling_error *err)
 {
     sl_schema *schema;
-    SL_TRY(sl_schema_new(false, NULL, 0, &schema, err));
+    SL_TRY(sl_schema_new(SL_ROWS_ALERTS, NULL, 0, &schema, err));
     sl_random random = {1};
     for (int row = 0; row < BATCH; row++)
         random_result(schema, &random, 0, &batch[row]);

@@ -35,13 +35,13 @@ static starling_status open_sides(job *work, starling_error *err)
     const sl_results_info *a = sl_results_about(work->a.file), *b = sl_results_about(work->b.file);
     work->a.schema = a->schema;
     work->b.schema = b->schema;
-    if (a->schema->fits_only != b->schema->fits_only)
-        return sl_fail(err, STARLING_BAD_INPUT, "%s holds alerts, but %s holds fits of a table",
-                       a->schema->fits_only ? work->b.path : work->a.path,
-                       a->schema->fits_only ? work->a.path : work->b.path);
+    if (a->schema->kind != b->schema->kind)
+        return sl_fail(err, STARLING_BAD_INPUT, "%s holds %s, but %s holds %s", work->a.path,
+                       sl_row_kinds[a->schema->kind].contents, work->b.path,
+                       sl_row_kinds[b->schema->kind].contents);
     work->rows_of_a = sl_row_store_new(a->schema);
-    work->comparison = sl_comparison_new(
-        &(sl_comparison_options){a->schema, b->schema, !(a->nested && b->nested), work->threshold});
+    work->comparison =
+        sl_comparison_new(&(sl_comparison_options){a->schema, b->schema, work->threshold});
     return work->rows_of_a && work->comparison ? STARLING_OK : sl_out_of_memory(err);
 }
 
@@ -82,6 +82,18 @@ static void log_caveats(const side *one, const side *other)
     for (int i = SL_STANDARD_MODELS; i < one->schema->model_count; i++)
         if (!sl_schema_column(other->schema, one->schema->models[i]))
             sl_log("only %s has the score %s", one->path, one->schema->models[i]);
+    if (sl_results_about(one->file)->caveat)
+        sl_log("%s", sl_results_about(one->file)->caveat);
+    int alone = 0, added = 0;
+    for (int i = 0; i < one->schema->column_count; i++) {
+        const sl_field *own = one->schema->columns[i];
+        const sl_field *twin = sl_schema_column(other->schema, own->flat);
+        added += own->is_added;
+        alone += !own->absent && !own->is_added && twin && twin->absent;
+    }
+    if (alone || added)
+        sl_log("%s: not compared: %d columns that the other file lacks, and %d added ones",
+               one->path, alone, added);
 }
 
 static starling_status print_comparison(const job *work, starling_error *err)
@@ -100,8 +112,7 @@ static starling_status print_comparison(const job *work, starling_error *err)
         sl_buffer_text(&text, "\nB: ");
         sl_buffer_terminal_text(&text, work->b.path);
         sl_buffer_printf(&text, "\n%zu %s in both, %zu only in A, %zu only in B\n\n", work->matched,
-                         work->a.schema->fits_only ? "objects" : "alerts", work->a.alone,
-                         work->b.alone);
+                         sl_row_kinds[work->a.schema->kind].rows, work->a.alone, work->b.alone);
         sl_comparison_text(work->comparison, (size_t)work->listed, &text);
     }
     return sl_print_and_free(&text, err);

@@ -13,7 +13,7 @@ extern const sl_command sl_enrich_command;
 
 typedef struct {
     sl_operands inputs;
-    const char *output, *trace;
+    const char *output, *fields, *trace;
     bool resume, no_pacer;
     sl_engine_flags engine;
     sl_stream_flags stream;
@@ -49,6 +49,7 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
     if (request->trace)
         SL_TRY(sl_trace_open(request->trace, &run->trace, err));
     sl_output_options output = {.path = request->output,
+                                .fields = request->fields,
                                 .engine = sl_engine_about(run->engine),
                                 .inputs = request->inputs.items,
                                 .input_count = request->inputs.count,
@@ -122,6 +123,9 @@ static int run_command(int argc, char **argv)
          "a .sqlite, .csv or .jsonl file, - for JSON Lines on standard output, or "
          "kafka://HOST:PORT/TOPIC (default: starling.sqlite)",
          .letter = 'o'},
+        {"fields", SL_FLAG_TEXT, (void *)&request.fields, "GROUP,...",
+         "the groups of columns to write, as `starling fields` lists them; all; or changes to the "
+         "default, such as -photstats"},
         {"resume", SL_FLAG_SWITCH, &request.resume, NULL,
          "skip the candids that the output already holds"},
         {0},

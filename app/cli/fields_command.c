@@ -18,8 +18,17 @@ static const char page_start[] =
     "  `properties.multisurvey_photstats` has the same shape. It differs only where the worker "
     "finds LSST points.\n"
     "- Each `--model NAME=FILE` adds the column `NAME` and the path `classifications.NAME`.\n"
-    "- The results of `starling fit` have `object_id`, the `fit_` columns and `reasons`.\n\n"
-    "| Column | JSON path | Type | Unit | Meaning |\n|---|---|---|---|---|\n";
+    "- The results of `starling fit` have `object_id`, `reasons` and the groups that need no "
+    "alert.\n"
+    "- `--fields` chooses among these **groups**. A column in no group is always written.\n\n";
+
+static void describe_groups(sl_buffer *text)
+{
+    sl_buffer_text(text, "| Group | By default | Holds |\n|---|---|---|\n");
+    for (const sl_column_group *group = sl_column_groups; group->name; group++)
+        sl_buffer_printf(text, "| %s | %s | %s |\n", group->name, group->off ? "off" : "on",
+                         group->description);
+}
 
 static const char *type_name(const sl_field *field)
 {
@@ -40,18 +49,24 @@ static int run(int argc, char **argv)
 
     starling_error err;
     sl_schema *schema;
-    if (sl_schema_new(false, NULL, 0, &schema, &err) != STARLING_OK)
+    if (sl_schema_new(SL_ROWS_ALERTS, NULL, 0, &schema, &err) != STARLING_OK)
         return sl_exit_failure(&err);
     sl_buffer text = {0};
-    sl_buffer_text(&text, markdown ? page_start : "");
+    if (markdown) {
+        sl_buffer_text(&text, page_start);
+        describe_groups(&text);
+        sl_buffer_text(&text, "\n| Column | JSON path | Type | Unit | Meaning | Group |\n"
+                              "|---|---|---|---|---|---|\n");
+    }
     for (int i = 0; i < schema->column_count; i++) {
         const sl_field *field = schema->columns[i];
+        const char *group = field->column_group ? field->column_group->name : "";
         if (markdown)
-            sl_buffer_printf(&text, "| `%s` | `%s` | %s | %s | %s |\n", field->flat, field->path,
-                             type_name(field), field->unit, field->description);
+            sl_buffer_printf(&text, "| `%s` | `%s` | %s | %s | %s | %s |\n", field->flat,
+                             field->path, type_name(field), field->unit, field->description, group);
         else
-            sl_buffer_printf(&text, "%-22s %-8s %-8s %s\n", field->flat, type_name(field),
-                             field->unit, field->description);
+            sl_buffer_printf(&text, "%-22s %-10s %-8s %-8s %s\n", field->flat, group,
+                             type_name(field), field->unit, field->description);
     }
     sl_schema_free(schema);
     return sl_print_and_free(&text, &err) == STARLING_OK ? SL_EXIT_DONE : sl_exit_failure(&err);
@@ -59,7 +74,7 @@ static int run(int argc, char **argv)
 
 const sl_command sl_fields_command = {
     .name = "fields",
-    .summary = "List the columns of a result, with their types, units and meanings",
+    .summary = "List the columns of a result, with their groups, types, units and meanings",
     .usage = "[--markdown]",
     .example = "starling fields | grep fit_",
     .run = run,

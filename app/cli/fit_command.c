@@ -132,7 +132,7 @@ static starling_status fit_all(fit_run *run, starling_error *err)
     const sl_engine_info *engine = sl_engine_about(run->engine);
     sl_table_reader *reader = &run->reader;
     sl_output_options output = {.path = run->output,
-                                .fits_only = true,
+                                .kind = SL_ROWS_FITS,
                                 .engine = engine,
                                 .inputs = run->inputs.items,
                                 .input_count = run->inputs.count,

@@ -75,7 +75,9 @@ static starling_status compose(report_run *run, starling_error *err)
 {
     SL_TRY(sl_results_open(run->path, &run->results, err));
     const sl_results_info *about = sl_results_about(run->results);
-    if (about->schema->fits_only)
+    if (about->caveat)
+        sl_log("%s", about->caveat);
+    if (about->schema->kind == SL_ROWS_FITS)
         return sl_fail(err, STARLING_BAD_INPUT,
                        "%s holds fits and no alerts: `starling fit --plot DIR` draws those",
                        run->path);

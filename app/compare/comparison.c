@@ -99,7 +99,7 @@ static void text_crossings(sl_field_differences *field, double threshold, size_t
 void sl_comparison_text(sl_comparison *comparison, size_t listed, sl_buffer *text)
 {
     text_fields(comparison, text);
-    if (comparison->options.a->fits_only)
+    if (comparison->options.a->kind == SL_ROWS_FITS)
         return;
     double threshold = comparison->options.threshold;
     sl_buffer_printf(text, "\n%-12s %16s   alerts that cross %g from A to B\n", "score",

@@ -7,7 +7,6 @@ typedef struct sl_comparison sl_comparison;
 
 typedef struct {
     const sl_schema *a, *b; /* borrowed; fields are paired by their names */
-    bool columns_only;      /* leaves out what SQLite and CSV do not hold */
     double threshold;       /* for scores */
 } sl_comparison_options;
 

@@ -19,7 +19,8 @@ sl_comparison *sl_comparison_new(const sl_comparison_options *options)
         const sl_field *a = &options->a->fields[i];
         const sl_field *b = a->flat[0] ? sl_schema_column(options->b, a->flat)
                                        : sl_schema_find(options->b, a->path);
-        if (b && a->type != SL_FIELD_GROUP && (a->flat[0] || !options->columns_only))
+        if (b && a->type != SL_FIELD_GROUP && !a->absent && !b->absent && !a->is_added &&
+            !b->is_added)
             comparison->fields[comparison->count++] = (sl_field_differences){.a = a, .b = b};
     }
     return comparison;
@@ -52,7 +53,7 @@ static bool add_scores(sl_field_differences *field, const sl_result *row, sl_sco
     return true;
 }
 
-static bool add_difference(sl_field_differences *field, const sl_result *row, bool fits_only,
+static bool add_difference(sl_field_differences *field, const sl_result *row, sl_row_kind kind,
                            double difference)
 {
     if (!sl_reserve((void *)&field->differences, &field->difference_capacity, field->differing + 1,
@@ -61,7 +62,7 @@ static bool add_difference(sl_field_differences *field, const sl_result *row, bo
     field->differences[field->differing++] = (float)difference;
     if (difference > field->largest) {
         field->largest = difference;
-        if (fits_only)
+        if (kind == SL_ROWS_FITS)
             memcpy(field->largest_at, row->object_id, SL_NAME_SIZE);
         else
             snprintf(field->largest_at, SL_NAME_SIZE, "%" PRId64, row->candid);
@@ -89,7 +90,7 @@ static bool add_values(const sl_comparison_options *options, sl_field_difference
     }
     double difference =
         sl_field_is_number(field->a) ? a.number - b.number : (double)(a.integer - b.integer);
-    return difference == 0 || add_difference(field, row, options->a->fits_only, fabs(difference));
+    return difference == 0 || add_difference(field, row, options->a->kind, fabs(difference));
 }
 
 bool sl_comparison_add(sl_comparison *comparison, const sl_result *a, const sl_result *b)

@@ -14,7 +14,7 @@ typedef struct {
 } entry;
 
 struct sl_row_store {
-    bool fits_only;
+    sl_row_kind kind;
     sl_result blank;
     sl_buffer packed;
     entry *entries;
@@ -25,7 +25,7 @@ sl_row_store *sl_row_store_new(const sl_schema *schema)
 {
     sl_row_store *store = calloc(1, sizeof *store);
     if (store) {
-        store->fits_only = schema->fits_only;
+        store->kind = schema->kind;
         sl_result_blank(schema, &store->blank);
     }
     return store;
@@ -43,7 +43,7 @@ void sl_row_store_free(sl_row_store *store)
 static entry key_of(const sl_row_store *store, const sl_result *result)
 {
     entry key = {.candid = result->candid, .offset = store->packed.size};
-    if (store->fits_only)
+    if (store->kind == SL_ROWS_FITS)
         memcpy(key.object_id, result->object_id, SL_NAME_SIZE);
     return key;
 }

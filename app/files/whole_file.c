@@ -24,7 +24,8 @@ starling_status sl_whole_file_check(const char *path, bool (*is_ours)(const char
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "only results go to standard output: name a file");
     struct stat found;
-    if (stat(path, &found) == 0 && (!S_ISREG(found.st_mode) || (found.st_size && !is_ours(path))))
+    if (stat(path, &found) == 0 &&
+        (!S_ISREG(found.st_mode) || (found.st_size && is_ours && !is_ours(path))))
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "%s exists and was not written by this command: choose another name", path);
     return STARLING_OK;

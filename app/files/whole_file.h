@@ -14,7 +14,8 @@ typedef struct {
     bool nameless; /* the draft gets its name only at the end */
 } sl_whole_file;
 
-/* Refuses a path that holds anything but an empty file or one that `is_ours` accepts. */
+/* Refuses a path that holds anything but an empty file or one that `is_ours` accepts. NULL
+ * accepts all. */
 starling_status sl_whole_file_check(const char *path, bool (*is_ours)(const char *path),
                                     starling_error *err);
 

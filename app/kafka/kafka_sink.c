@@ -69,7 +69,8 @@ static starling_status connect_sink(kafka_sink *self, const sl_kafka_sink_option
     if (self->address.topic[0] == '^')
         return sl_fail(err, STARLING_BAD_ARGUMENT, "%s: results go to one topic, not to a pattern",
                        options->address);
-    SL_TRY(sl_engine_schema(options->engine, false, &self->schema, err));
+    SL_TRY(sl_engine_schema(options->engine, SL_ROWS_ALERTS, &self->schema, err));
+    SL_TRY(sl_schema_choose(self->schema, NULL, err));
     sl_kafka_options client = {.brokers = self->address.brokers,
                                .defaults = defaults,
                                .user = options->settings,

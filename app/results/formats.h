@@ -1,21 +1,18 @@
-/* What the writers and readers of result files share. */
+/* The formats of result files. */
 #pragma once
 
-#include "record/fields.h"
-#include "results/output.h"
+#include "results/output_options.h"
+#include "results/reader.h"
 
-typedef enum { SL_FORMAT_SQLITE, SL_FORMAT_CSV, SL_FORMAT_JSON_LINES } sl_format;
+typedef struct {
+    const char *extensions[5]; /* the usual one first */
+    /* Whether a file that starts so is of this format. The first format to say yes reads it. */
+    bool (*sniff)(sl_bytes start);
+    sl_sink_opener *open_sink;
+    sl_reader_opener *open_reader;
+    bool appendable; /* else a file appears only when it is complete */
+} sl_result_format;
 
-/* Whether text that starts a file is what starling writes in that format, for fits of
- * tables or for alerts. */
-bool sl_starts_results(sl_format format, bool fits_only, const char *start);
-
-/* Each takes over `schema`, also when it fails. */
-starling_status sl_sqlite_sink_open(const sl_output_options *options, sl_schema *schema,
-                                    sl_sink **sink, starling_error *err);
-starling_status sl_line_sink_open(const sl_output_options *options, sl_format format,
-                                  sl_schema *schema, sl_sink **sink, starling_error *err);
-
-/* Names each row of a file of starling's that has only whole rows. */
-starling_status sl_line_keys(const char *path, sl_format format, bool fits_only, sl_resumer resume,
-                             starling_error *err);
+starling_status sl_format_named(const char *path, const sl_result_format **format,
+                                starling_error *err);
+const sl_result_format *sl_format_sniffed(sl_bytes start);

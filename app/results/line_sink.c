@@ -1,4 +1,6 @@
-/* Results as CSV or JSON Lines. The file only ever grows by whole rows. */
+/* The file only ever grows by whole rows. */
+#include "results/line_sink.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,15 +11,20 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "results/formats.h"
+#include "files/whole_file.h"
+#include "results/csv_reader.h"
+#include "results/earlier_lines.h"
+#include "results/json_reader.h"
 #include "results/rows.h"
 
-enum { PENDING_BYTES = 1 << 20, START_BYTES = 64 << 10 };
+enum { PENDING_BYTES = 1 << 20 };
 
 typedef struct {
     sl_sink sink;
-    sl_format format;
+    bool csv;
     sl_schema *schema;
+    const sl_field **columns; /* of a CSV file, in its order; NULL for one that this run lacks */
+    int column_count;
     const char *name; /* for messages */
     int file;         /* where rows go */
     bool regular;     /* it can be synchronised and cut back */
@@ -62,8 +69,8 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
     (void)alerts;
     self->has_rows |= count > 0;
     for (size_t row = 0; row < count && self->fault.status == STARLING_OK; row++) {
-        if (self->format == SL_FORMAT_CSV)
-            sl_csv_row(&self->pending, self->schema, &results[row]);
+        if (self->csv)
+            sl_csv_cells(&self->pending, self->columns, self->column_count, &results[row]);
         else
             sl_json_row(&self->pending, self->schema, &results[row]);
         sl_buffer_text(&self->pending, "\n");
@@ -116,6 +123,7 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
         close(self->file);
     starling_status status = sl_pass_on(err, &self->fault);
     free(self->target);
+    free((void *)self->columns);
     sl_buffer_free(&self->draft);
     sl_buffer_free(&self->pending);
     sl_schema_free(self->schema);
@@ -123,20 +131,49 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
     return status;
 }
 
-/* Learns the size of a regular file, and how it starts. It must be empty or hold results. */
-static starling_status inspect(line_sink *self, int file, const char *name, char start[START_BYTES])
+static starling_status open_earlier(const line_sink *self, const char *path, sl_results **earlier,
+                                    starling_error *err)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return sl_file_fault(err, path);
+    return (self->csv ? sl_csv_results_open : sl_json_results_open)(path, file, true, earlier, err);
+}
+
+/* Whether it holds only the start of a first line, or the zeros that a crash left in its place. */
+static bool has_barely_begun(const line_sink *self, int file, off_t size)
+{
+    char key[32], start[64 << 10];
+    snprintf(key, sizeof key, "{\"%s\":", sl_row_kinds[self->schema->kind].key);
+    const char *opening = self->csv ? sl_buffer_string(&self->pending) : key;
+    ssize_t got = pread(file, start, sizeof start - 1, 0);
+    start[SL_MAX(got, 0)] = '\0';
+    size_t length = strlen(start);
+    if (strchr(start, '\n') || (length && start[length - 1] == '}') ||
+        strncmp(start, opening, SL_MIN(length, strlen(opening))) != 0)
+        return false;
+    for (off_t at = (off_t)length; at < size; at += got)
+        if ((got = pread(file, start, sizeof start, at)) <= 0 || start[0] ||
+            memcmp(start, start + 1, (size_t)got - 1) != 0)
+            return false;
+    return true;
+}
+
+/* Learns the size of a regular file, which must be empty or hold results. */
+static starling_status inspect(line_sink *self, int file, const char *name)
 {
     struct stat about;
-    ssize_t got = fstat(file, &about) == 0 ? pread(file, start, START_BYTES - 1, 0) : -1;
-    if (got < 0)
+    if (fstat(file, &about) != 0)
         return sl_file_fault(&self->fault, name);
-    start[got] = '\0';
-    self->size = about.st_size;
-    if (got > 0 && !sl_starts_results(self->format, false, start) &&
-        !sl_starts_results(self->format, true, start))
-        return sl_fail(&self->fault, STARLING_BAD_INPUT,
-                       "%s is not a starling result file, so it will not be overwritten", name);
-    return STARLING_OK;
+    self->size = has_barely_begun(self, file, about.st_size) ? 0 : about.st_size;
+    if (self->size == 0)
+        return ftruncate(file, 0) == 0 ? STARLING_OK : sl_file_fault(&self->fault, name);
+    sl_results *earlier = NULL;
+    bool ours = open_earlier(self, name, &earlier, NULL) == STARLING_OK && earlier->info.whole;
+    sl_results_close(earlier);
+    return ours ? STARLING_OK
+                : sl_fail(&self->fault, STARLING_BAD_INPUT,
+                          "%s is not a starling result file, so it will not be overwritten", name);
 }
 
 static starling_status name_draft(line_sink *self)
@@ -149,7 +186,7 @@ static starling_status name_draft(line_sink *self)
 }
 
 /* Moves the writing to the file beside the earlier results, whose lock covers both. */
-static starling_status move_to_draft(line_sink *self, bool keep_rows, char start[START_BYTES])
+static starling_status move_to_draft(line_sink *self, bool keep_rows)
 {
     const char *name = sl_buffer_string(&self->draft);
     struct stat earlier;
@@ -159,7 +196,7 @@ static starling_status move_to_draft(line_sink *self, bool keep_rows, char start
     if (draft < 0)
         return sl_fail(&self->fault, STARLING_IO_ERROR, "%s: cannot write %s: %s", self->name, name,
                        strerror(errno));
-    if (inspect(self, draft, name, start) != STARLING_OK) {
+    if (inspect(self, draft, name) != STARLING_OK) {
         close(draft);
         return self->fault.status;
     }
@@ -171,47 +208,113 @@ static starling_status move_to_draft(line_sink *self, bool keep_rows, char start
     return ftruncate(draft, self->size) == 0 ? STARLING_OK : system_fault(self);
 }
 
-/* A run that was killed may have left part of a row. */
-static starling_status drop_unfinished_row(line_sink *self, char tail[START_BYTES])
+/* Puts a copy with more columns in the file's place, so that a kill leaves one or the other. */
+static starling_status widen(line_sink *self, const char *path, const char *header)
 {
-    off_t from = SL_MAX(self->size - START_BYTES, 0);
-    ssize_t got = pread(self->file, tail, START_BYTES, from);
-    if (got < 0)
-        return system_fault(self);
-    const char *newline = memrchr(tail, '\n', (size_t)got);
-    if (!newline && from > 0)
-        return sl_fail(&self->fault, STARLING_BAD_INPUT, "%s does not end with a row of results",
-                       self->name);
-    self->size = newline ? from + (newline - tail) + 1 : 0;
+    sl_whole_file wider;
+    SL_TRY(sl_whole_file_begin(&wider, path, NULL, &self->fault));
+    starling_status status = sl_earlier_rows_widen(path, header, wider.stream, &self->fault);
+    int file = fcntl(fileno(wider.stream), F_DUPFD_CLOEXEC, 0);
+    if (status == STARLING_OK && (file < 0 || fflush(wider.stream) != 0 || ferror(wider.stream) ||
+                                  fsync(file) != 0 || fcntl(file, F_SETFL, O_APPEND) != 0))
+        status = system_fault(self);
+    flock(file, LOCK_EX | LOCK_NB);
+    self->size = ftello(wider.stream);
+    status = sl_whole_file_end(&wider, status, &self->fault);
+    close(self->file);
+    self->file = file;
+    return status;
+}
+
+/* Takes the order of the file's columns, after which come any that it lacks. */
+static starling_status follow_header(line_sink *self, const char *path, const sl_results_info *file)
+{
+    const sl_schema *schema = self->schema;
+    self->column_count = 0;
+    for (int i = 0; i < file->column_count; i++)
+        self->columns[self->column_count++] =
+            file->columns[i] ? sl_schema_column(schema, file->columns[i]->flat) : NULL;
+    sl_buffer more = {0};
+    for (int i = 0; i < schema->column_count; i++) {
+        const sl_field *held = sl_schema_column(file->schema, schema->columns[i]->flat);
+        if (!held || held->absent) {
+            self->columns[self->column_count++] = schema->columns[i];
+            sl_buffer_printf(&more, ",%s", schema->columns[i]->flat);
+        }
+    }
+    if (more.failed)
+        (void)sl_out_of_memory(&self->fault);
+    else if (more.size && widen(self, path, sl_buffer_string(&more)) == STARLING_OK)
+        sl_tell(&self->listener, "%s gains %d columns, which are empty in its earlier rows", path,
+                self->column_count - file->column_count);
+    sl_buffer_free(&more);
+    return self->fault.status;
+}
+
+static starling_status list_objects(sl_results *fits, sl_resumer resume, starling_error *err)
+{
+    sl_result row;
+    for (bool found;;) {
+        SL_TRY(sl_results_next(fits, &row, &found, err));
+        if (!found)
+            return STARLING_OK;
+        if (!resume.skip(resume.context, 0, row.object_id))
+            return sl_out_of_memory(err);
+    }
+}
+
+/* Rows are added as starling writes them, so the file must not have been saved in another way. */
+static starling_status check_addable(line_sink *self, const char *path, sl_row_kind held)
+{
+    const sl_row_kind_info *kind = &sl_row_kinds[self->schema->kind];
+    if (held != self->schema->kind)
+        return sl_fail(&self->fault, STARLING_BAD_INPUT, "%s holds %s, so %s cannot be added to it",
+                       path, sl_row_kinds[held].contents, kind->contents);
+    char opening[32];
+    snprintf(opening, sizeof opening, self->csv ? "%s," : "{\"%s\":", kind->key);
+    if (!sl_file_starts_with(path, opening))
+        return sl_fail(&self->fault, STARLING_BAD_INPUT,
+                       "%s has been saved again in another form, so it cannot be added to", path);
+    return STARLING_OK;
+}
+
+static starling_status drop_unfinished_row(line_sink *self, const char *path, sl_resumer candids)
+{
+    SL_TRY(sl_earlier_rows_scan(path, self->csv, candids, &self->size, &self->fault));
     return ftruncate(self->file, self->size) == 0 ? STARLING_OK : system_fault(self);
 }
 
-/* `pending` holds the header, if the format has one. */
-static starling_status keep_earlier_rows(line_sink *self, sl_resumer resume,
-                                         char start[START_BYTES])
+static starling_status keep_earlier_rows(line_sink *self, sl_resumer resume)
 {
     const char *path = self->replaced >= 0 ? sl_buffer_string(&self->draft) : self->name;
-    bool fits_only = self->schema->fits_only;
-    if (!sl_starts_results(self->format, fits_only, start) ||
-        strncmp(start, sl_buffer_string(&self->pending), self->pending.size) != 0)
-        return sl_fail(&self->fault, STARLING_BAD_INPUT,
-                       "%s has other columns than this run, so it cannot be added to", path);
+    bool alerts = self->schema->kind == SL_ROWS_ALERTS;
+    sl_results *earlier = NULL;
+    if (open_earlier(self, path, &earlier, &self->fault) == STARLING_OK &&
+        check_addable(self, path, earlier->schema->kind) == STARLING_OK)
+        drop_unfinished_row(self, path, alerts ? resume : (sl_resumer){0});
+    sl_results_close(earlier);
+    if (self->fault.status != STARLING_OK || self->size == 0)
+        return self->fault.status;
+
+    earlier = NULL; /* the first reader may have buffered what is now gone */
     sl_buffer_clear(&self->pending);
-    SL_TRY(drop_unfinished_row(self, start));
-    return resume.skip ? sl_line_keys(path, self->format, fits_only, resume, &self->fault)
-                       : STARLING_OK;
+    if (open_earlier(self, path, &earlier, &self->fault) == STARLING_OK &&
+        (alerts || !resume.skip || list_objects(earlier, resume, &self->fault) == STARLING_OK) &&
+        self->csv)
+        follow_header(self, path, &earlier->info);
+    sl_results_close(earlier);
+    return self->fault.status;
 }
 
 static starling_status meet_earlier_results(line_sink *self, const sl_output_options *options)
 {
-    char start[START_BYTES];
-    SL_TRY(inspect(self, self->file, self->name, start));
+    SL_TRY(inspect(self, self->file, self->name));
     SL_TRY(name_draft(self));
     bool resumes = options->resume.skip != NULL;
     bool begun = access(sl_buffer_string(&self->draft), F_OK) == 0;
     if (!options->append && (begun || (self->size && !resumes)))
-        SL_TRY(move_to_draft(self, resumes, start));
-    return self->size ? keep_earlier_rows(self, options->resume, start) : STARLING_OK;
+        SL_TRY(move_to_draft(self, resumes));
+    return self->size ? keep_earlier_rows(self, options->resume) : STARLING_OK;
 }
 
 static starling_status open_file(line_sink *self, const sl_output_options *options)
@@ -236,8 +339,8 @@ static starling_status open_file(line_sink *self, const sl_output_options *optio
     return meet_earlier_results(self, options);
 }
 
-starling_status sl_line_sink_open(const sl_output_options *options, sl_format format,
-                                  sl_schema *schema, sl_sink **sink, starling_error *err)
+static starling_status open_sink(const sl_output_options *options, bool csv, sl_schema *schema,
+                                 sl_sink **sink, starling_error *err)
 {
     line_sink *self = malloc(sizeof *self);
     if (!self) {
@@ -245,18 +348,37 @@ starling_status sl_line_sink_open(const sl_output_options *options, sl_format fo
         return sl_out_of_memory(err);
     }
     *self = (line_sink){.sink = {write_rows, flush, close_sink, abandon},
-                        .format = format,
+                        .csv = csv,
                         .schema = schema,
                         .name = options->path,
                         .listener = options->listener,
                         .file = -1,
                         .replaced = -1};
-    if (format == SL_FORMAT_CSV) {
-        sl_csv_header(&self->pending, schema);
-        sl_buffer_text(&self->pending, "\n");
+    self->columns =
+        (const sl_field **)calloc((size_t)2 * SL_MAX_RESULT_COLUMNS, sizeof(sl_field *));
+    if (!self->columns) {
+        (void)sl_out_of_memory(&self->fault);
+        return close_sink(&self->sink, err);
+    }
+    for (int i = 0; csv && i < schema->column_count; i++) {
+        self->columns[self->column_count++] = schema->columns[i];
+        sl_buffer_printf(&self->pending, "%s%c", schema->columns[i]->flat,
+                         i + 1 < schema->column_count ? ',' : '\n');
     }
     if (open_file(self, options) != STARLING_OK || drain(self) != STARLING_OK)
         return close_sink(&self->sink, err);
     *sink = &self->sink;
     return STARLING_OK;
+}
+
+starling_status sl_csv_sink_open(const sl_output_options *options, sl_schema *schema,
+                                 sl_sink **sink, starling_error *err)
+{
+    return open_sink(options, true, schema, sink, err);
+}
+
+starling_status sl_json_sink_open(const sl_output_options *options, sl_schema *schema,
+                                  sl_sink **sink, starling_error *err)
+{
+    return open_sink(options, false, schema, sink, err);
 }

@@ -8,7 +8,7 @@ static void json_key(sl_buffer *line, const sl_field *field)
 {
     bool first = line->failed || line->data[line->size - 1] == '{';
     sl_buffer_text(line, first ? "\"" : ",\"");
-    sl_buffer_text(line, field->name);
+    sl_buffer_text(line, field->is_added ? field->flat : field->name);
     sl_buffer_text(line, "\":");
 }
 
@@ -81,7 +81,7 @@ static void csv_text(sl_buffer *line, const sl_field *field, const char *text)
     sl_column_text(&cell, field, text);
     line->failed |= cell.failed;
     text = sl_buffer_string(&cell);
-    const char *quote = strpbrk(text, "\",; \t\r\n") ? "\"" : "";
+    const char *quote = strpbrk(text, "\",; \t\r\n") || strcmp(text, "NA") == 0 ? "\"" : "";
     sl_buffer_text(line, quote);
     for (const char *inner; (inner = strchr(text, '"')); text = inner + 1) {
         sl_buffer_append(line, text, (size_t)(inner - text));
@@ -92,17 +92,12 @@ static void csv_text(sl_buffer *line, const sl_field *field, const char *text)
     sl_buffer_free(&cell);
 }
 
-void sl_csv_header(sl_buffer *line, const sl_schema *schema)
+void sl_csv_cells(sl_buffer *line, const sl_field *const *columns, int count,
+                  const sl_result *result)
 {
-    for (int i = 0; i < schema->column_count; i++)
-        sl_buffer_printf(line, "%s%s", i ? "," : "", schema->columns[i]->flat);
-}
-
-void sl_csv_row(sl_buffer *line, const sl_schema *schema, const sl_result *result)
-{
-    for (int i = 0; i < schema->column_count; i++) {
-        const sl_field *field = schema->columns[i];
-        sl_value value = sl_field_get(field, result);
+    for (int i = 0; i < count; i++) {
+        const sl_field *field = columns[i];
+        sl_value value = field ? sl_field_get(field, result) : (sl_value){.null = true};
         if (i > 0)
             sl_buffer_append(line, ",", 1);
         if (value.null)

@@ -5,8 +5,9 @@
 
 void sl_json_row(sl_buffer *line, const sl_schema *schema, const sl_result *result);
 
-void sl_csv_header(sl_buffer *line, const sl_schema *schema);
-void sl_csv_row(sl_buffer *line, const sl_schema *schema, const sl_result *result);
+/* A column that is NULL is left empty. */
+void sl_csv_cells(sl_buffer *line, const sl_field *const *columns, int count,
+                  const sl_result *result);
 
-/* Undoes the apostrophe by which sl_csv_row keeps a spreadsheet from running a cell. */
+/* Undoes the apostrophe by which sl_csv_cells keeps a spreadsheet from running a cell. */
 const char *sl_csv_unguard(const char *cell);

@@ -1,9 +1,9 @@
-/* Results back from SQLite. */
+#include "results/sqlite_reader.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/database.h"
-#include "results/reader.h"
 
 typedef struct {
     char **items;
@@ -14,7 +14,6 @@ typedef struct {
     sl_results results;
     sl_database database;
     sqlite3_stmt *rows;
-    const sl_field **fields; /* of each of its columns; NULL for one that is no field */
     size_t row;
     text_list scores, inputs, device;
 } sqlite_reader;
@@ -31,7 +30,6 @@ static void release(sl_results *results)
     sqlite_reader *self = (sqlite_reader *)results;
     sqlite3_finalize(self->rows);
     sqlite3_close(self->database.db);
-    free((void *)self->fields);
     free_texts(&self->scores);
     free_texts(&self->inputs);
     free_texts(&self->device);
@@ -47,9 +45,10 @@ static bool take_text(void *context, sqlite3_stmt *row)
     return list->items[list->count++] != NULL;
 }
 
-static starling_status read_cell(sqlite3_stmt *row, int column, const sl_field *field,
+static starling_status read_cell(sqlite_reader *self, int column, const sl_field *field,
                                  sl_result *result, starling_error *err)
 {
+    sqlite3_stmt *row = self->rows;
     int type = sqlite3_column_type(row, column);
     sl_value value = {.null = type == SQLITE_NULL};
     bool right_kind;
@@ -63,7 +62,7 @@ static starling_status read_cell(sqlite3_stmt *row, int column, const sl_field *
         value.text = (const char *)sqlite3_column_text(row, column);
         right_kind = value.text != NULL;
     }
-    return sl_results_store(field, result, value, right_kind, err);
+    return sl_results_store(&self->results, field, result, value, right_kind, err);
 }
 
 static starling_status next(sl_results *results, sl_result *result, bool *found,
@@ -75,9 +74,9 @@ static starling_status next(sl_results *results, sl_result *result, bool *found,
         return code == SQLITE_DONE ? sl_database_check_unchanged(&self->database, err)
                                    : sl_database_fault(&self->database, err);
     self->row++;
-    for (int i = 0, count = sqlite3_column_count(self->rows); i < count; i++)
-        if (self->fields[i] &&
-            read_cell(self->rows, i, self->fields[i], result, err) != STARLING_OK)
+    for (int i = 0; i < results->info.column_count; i++)
+        if (results->columns[i] &&
+            read_cell(self, i, results->columns[i], result, err) != STARLING_OK)
             return sl_wrap(err, STARLING_BAD_INPUT, "%s: row %zu", self->database.path, self->row);
     *found = true;
     return STARLING_OK;
@@ -101,9 +100,55 @@ static starling_status read_provenance(sqlite_reader *self, starling_error *err)
     return STARLING_OK;
 }
 
-starling_status sl_sqlite_results_open(const char *path, sl_results **results, starling_error *err)
+bool sl_is_sqlite(sl_bytes start)
 {
-    sqlite_reader *self = calloc(1, sizeof *self);
+    return start.size >= sizeof SL_SQLITE_MAGIC &&
+           memcmp(start.data, SL_SQLITE_MAGIC, sizeof SL_SQLITE_MAGIC) == 0;
+}
+
+/* A cell may have any type, whatever its column declares. */
+static starling_status learn_type(const sqlite_reader *self, const char *table,
+                                  sl_added_column *column, starling_error *err)
+{
+    char *sql = sqlite3_mprintf(
+        "SELECT ifnull(max(CASE typeof(\"%w\") WHEN 'integer' THEN %d WHEN 'real' THEN %d WHEN "
+        "'null' THEN NULL ELSE %d END), %d) FROM %s",
+        column->name, SL_FIELD_INT64, SL_FIELD_DOUBLE, SL_FIELD_TEXT, column->type, table);
+    int64_t type = 0;
+    starling_status status =
+        sql ? sl_database_integer(&self->database, sql, &type, err) : sl_out_of_memory(err);
+    sqlite3_free(sql);
+    column->type = (sl_field_type)type;
+    return status;
+}
+
+static starling_status read_columns(sqlite_reader *self, const char *table, bool peeks,
+                                    sl_added_column *columns, starling_error *err)
+{
+    int count = sqlite3_column_count(self->rows);
+    for (int i = 0; i < count; i++) {
+        const char *declared = sqlite3_column_decltype(self->rows, i);
+        columns[i].type = !declared || strcmp(declared, "TEXT") == 0 ? SL_FIELD_TEXT
+                          : strcmp(declared, "REAL") == 0            ? SL_FIELD_DOUBLE
+                                                                     : SL_FIELD_INT64;
+        if (!(columns[i].name = sqlite3_column_name(self->rows, i)))
+            return sl_out_of_memory(err);
+        if (!peeks && strcmp(columns[i].name, "run") != 0 &&
+            !sl_schema_column(self->results.schema, columns[i].name))
+            SL_TRY(learn_type(self, table, &columns[i], err));
+    }
+    if (sl_results_set_columns(&self->results, columns, count,
+                               (const char *const *)self->scores.items, self->scores.count,
+                               err) != STARLING_OK)
+        return sl_wrap(err, STARLING_BAD_INPUT, "%s", self->results.path);
+    return STARLING_OK;
+}
+
+starling_status sl_sqlite_results_open(const char *path, FILE *file, bool peeks,
+                                       sl_results **results, starling_error *err)
+{
+    fclose(file);
+    sqlite_reader *self = (sqlite_reader *)sl_results_new(sizeof *self, path);
     if (!self)
         return sl_out_of_memory(err);
     *results = &self->results;
@@ -112,22 +157,16 @@ starling_status sl_sqlite_results_open(const char *path, sl_results **results, s
     bool alerts;
     SL_TRY(sl_database_open(&self->database, path, false, err));
     SL_TRY(sl_database_run(&self->database, "BEGIN", err)); /* one view, while a run writes */
-    SL_TRY(sl_database_has_table(&self->database, "alerts", &alerts, err));
+    SL_TRY(
+        sl_database_has_table(&self->database, sl_row_kinds[SL_ROWS_ALERTS].table, &alerts, err));
     SL_TRY(read_provenance(self, err));
-    if (sl_results_set_schema(*results, !alerts, (const char *const *)self->scores.items,
-                              self->scores.count, err) != STARLING_OK)
-        return sl_wrap(err, STARLING_BAD_INPUT, "%s", path);
-    SL_TRY(sl_database_prepare(
-        &self->database, alerts ? "SELECT * FROM alerts" : "SELECT * FROM fits", &self->rows, err));
-    int count = sqlite3_column_count(self->rows);
-    self->fields = (const sl_field **)calloc((size_t)count, sizeof(sl_field *));
-    if (!self->fields)
-        return sl_out_of_memory(err);
-    for (int i = 0; i < count; i++) {
-        const char *name = sqlite3_column_name(self->rows, i);
-        if (!name)
-            return sl_out_of_memory(err);
-        self->fields[i] = sl_schema_column(self->results.schema, name);
-    }
-    return STARLING_OK;
+    const char *table = sl_row_kinds[alerts ? SL_ROWS_ALERTS : SL_ROWS_FITS].table;
+    char sql[64];
+    snprintf(sql, sizeof sql, "SELECT * FROM %s", table);
+    SL_TRY(sl_database_prepare(&self->database, sql, &self->rows, err));
+    sl_added_column *columns = calloc((size_t)sqlite3_column_count(self->rows), sizeof *columns);
+    starling_status status =
+        columns ? read_columns(self, table, peeks, columns, err) : sl_out_of_memory(err);
+    free(columns);
+    return status;
 }

@@ -1,5 +1,7 @@
-/* Results into SQLite. Rows are appended by rowid, so only the small index of candids is written
+/* Rows are appended by rowid, so only the small index of candids is written
  * out of order. */
+#include "results/sqlite_sink.h"
+
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -8,7 +10,6 @@
 
 #include "base/database.h"
 #include "engine/options.h"
-#include "results/formats.h"
 
 typedef struct {
     sl_sink sink;
@@ -62,7 +63,7 @@ static starling_status create_table(const sqlite_sink *self, starling_error *err
     return run_text(self, sqlite3_str_finish(sql), err);
 }
 
-/* The table may come from a run with other models. */
+/* The table may come from an earlier release, or a run with other models or fields. */
 static starling_status add_missing_columns(const sqlite_sink *self, starling_error *err)
 {
     for (int i = 0; i < self->schema->column_count; i++) {
@@ -166,8 +167,8 @@ static bool take_key(void *context, sqlite3_stmt *row)
 
 static starling_status list_keys(const sqlite_sink *self, sl_resumer resume, starling_error *err)
 {
-    const char *sql = self->schema->fits_only ? "SELECT 0, object_id FROM fits"
-                                              : "SELECT candid, NULL FROM alerts";
+    const char *sql = self->schema->kind == SL_ROWS_FITS ? "SELECT 0, object_id FROM fits"
+                                                         : "SELECT candid, NULL FROM alerts";
     return sl_database_each_row(&self->database, sql, take_key, &resume, err);
 }
 
@@ -281,7 +282,7 @@ starling_status sl_sqlite_sink_open(const sl_output_options *options, sl_schema 
     }
     self->sink = (sl_sink){write_rows, flush, close_sink};
     self->schema = schema;
-    self->table = schema->fits_only ? "fits" : "alerts";
+    self->table = sl_row_kinds[schema->kind].table;
     if (start(self, options, &self->fault) != STARLING_OK)
         return close_sink(&self->sink, err);
     *sink = &self->sink;

@@ -54,8 +54,8 @@ static starling_status start(starling_engine *self, const starling_options *opti
     };
     SL_TRY(sl_engine_open(&inner, &self->engine, err));
     self->info = sl_engine_about(self->engine);
-    SL_TRY(sl_engine_schema(self->info, false, &self->alert_schema, err));
-    return sl_schema_new(true, NULL, 0, &self->fit_schema, err);
+    SL_TRY(sl_engine_schema(self->info, SL_ROWS_ALERTS, &self->alert_schema, err));
+    return sl_schema_new(SL_ROWS_FITS, NULL, 0, &self->fit_schema, err);
 }
 
 starling_status starling_engine_open(const starling_options *options, starling_engine **engine,

@@ -144,7 +144,7 @@ static starling_status name_extra(const char *choice, sl_model_set *set, starlin
     for (int i = SL_STANDARD_MODELS; i < set->count; i++)
         names[i - SL_STANDARD_MODELS] = set->models[i].name;
     sl_schema *schema;
-    SL_TRY(sl_schema_new(false, names, set->count - SL_STANDARD_MODELS, &schema, err));
+    SL_TRY(sl_schema_new(SL_ROWS_ALERTS, names, set->count - SL_STANDARD_MODELS, &schema, err));
     sl_schema_free(schema);
 
     model->path = strdup(choice + length + 1);

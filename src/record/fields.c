@@ -2,6 +2,7 @@
 #include "record/fields.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -12,7 +13,10 @@ static bool is_present(const sl_field *field, const sl_result *result)
     for (int i = 0; i < field->guard_count; i++)
         if (!*(const bool *)((const char *)result + field->guards[i]))
             return false;
-    return true;
+    if (field->is_added)
+        return result->added && !result->added[field->slot].null;
+    return !sl_field_is_never_null(field) ||
+           !(result->unread[field->slot / 8] >> field->slot % 8 & 1);
 }
 
 static sl_value number_value(double number)
@@ -29,6 +33,8 @@ sl_value sl_field_get(const sl_field *field, const sl_result *result)
 {
     if (!is_present(field, result))
         return (sl_value){.null = true, .number = NAN, .text = ""};
+    if (field->is_added)
+        return result->added[field->slot];
     const void *at = (const char *)result + field->offset;
     switch (field->type) {
     case SL_FIELD_BOOL:
@@ -66,6 +72,27 @@ void sl_column_text(sl_buffer *cell, const sl_field *field, const char *text)
     }
 }
 
+sl_value *sl_added_copy(const sl_schema *schema, const sl_result *result)
+{
+    if (!result->added || !schema->added_count)
+        return NULL;
+    size_t size = (size_t)schema->added_count * sizeof(sl_value);
+    for (int i = 0; i < schema->added_count; i++)
+        size += result->added[i].text ? strlen(result->added[i].text) + 1 : 0;
+    sl_value *copy = malloc(size);
+    if (!copy)
+        return NULL;
+    char *texts = (char *)(copy + schema->added_count);
+    for (int i = 0; i < schema->added_count; i++) {
+        copy[i] = result->added[i];
+        if (copy[i].text) {
+            copy[i].text = texts;
+            texts = stpcpy(texts, result->added[i].text) + 1;
+        }
+    }
+    return copy;
+}
+
 void sl_result_blank(const sl_schema *schema, sl_result *result)
 {
     memset(result, 0, sizeof *result);
@@ -73,11 +100,19 @@ void sl_result_blank(const sl_schema *schema, sl_result *result)
         result->scores[model] = NAN;
     for (int i = 0; i < schema->count; i++) {
         void *at = (char *)result + schema->fields[i].offset;
+        if (schema->fields[i].is_added)
+            continue;
         if (schema->fields[i].type == SL_FIELD_FLOAT)
             *(float *)at = NAN;
         else if (schema->fields[i].type == SL_FIELD_DOUBLE)
             *(double *)at = NAN;
     }
+}
+
+void sl_result_unread(const sl_schema *schema, sl_result *result)
+{
+    sl_result_blank(schema, result);
+    memset(result->unread, 0xff, sizeof result->unread);
 }
 
 /* The bit of the reason that `line` starts with, or 0. */
@@ -111,6 +146,8 @@ bool sl_field_set(const sl_field *field, sl_result *result, sl_value value)
         return true;
     for (int i = 0; i < field->guard_count; i++)
         *(bool *)((char *)result + field->guards[i]) = true;
+    if (sl_field_is_never_null(field))
+        result->unread[field->slot / 8] &= ~(1u << field->slot % 8);
     void *at = (char *)result + field->offset;
     switch (field->type) {
     case SL_FIELD_BOOL:

@@ -11,7 +11,8 @@ typedef struct {
     size_t capacity;
     const char *const *extra_models;
     int extra_count;
-    const char *too_deep; /* the name of a row within too many guarded groups */
+    int never_null_count;
+    starling_error *err;
 } expansion;
 
 static void append_name(char name[SL_FIELD_NAME_SIZE], const char *part, const char *band)
@@ -26,7 +27,7 @@ static void append_name(char name[SL_FIELD_NAME_SIZE], const char *part, const c
 typedef struct {
     sl_field group;
     const char *band;
-    bool has_columns, too_deep;
+    bool has_columns;
 } scope;
 
 static scope enter(const scope *outer, const sl_field_row *row)
@@ -48,31 +49,45 @@ static scope enter(const scope *outer, const sl_field_row *row)
     field->nullable = row->nullable;
     field->offset += row->offset;
     field->size = row->size;
-    inner.too_deep |= row->guarded && field->guard_count == SL_MAX_GUARDS;
-    if (row->guarded && !inner.too_deep)
+    if (row->in)
+        field->column_group = sl_column_group_named(row->in, strlen(row->in));
+    if (row->guarded)
         field->guards[field->guard_count++] = field->offset;
     return inner;
 }
 
-static bool add_field(expansion *state, const scope *at)
+static bool yields_to_a_model(const expansion *state, const sl_field *field)
+{
+    for (int i = 0; field->column_group && field->column_group->yields && i < state->extra_count;
+         i++)
+        if (strcasecmp(field->flat, state->extra_models[i]) == 0)
+            return true;
+    return false;
+}
+
+static starling_status add_field(expansion *state, const scope *at)
 {
     sl_schema *schema = state->schema;
     if (!sl_reserve((void *)&schema->fields, &state->capacity, (size_t)schema->count + 1,
                     sizeof(sl_field)))
-        return false;
+        return sl_out_of_memory(state->err);
     sl_field *field = &schema->fields[schema->count++];
     *field = at->group;
     bool is_group = field->type == SL_FIELD_GROUP;
-    if (is_group || !at->has_columns)
+    if (is_group || !at->has_columns || yields_to_a_model(state, field))
         field->flat[0] = '\0';
     field->is_score &= !is_group;
     field->nan_on_wire &= sl_field_is_number(field);
     if (field->is_score)
         snprintf(schema->models[schema->model_count++], SL_NAME_SIZE, "%.63s", field->name);
-    return true;
+    if (sl_field_is_never_null(field) &&
+        (field->slot = state->never_null_count++) == SL_MAX_NEVER_NULL)
+        return sl_fail(state->err, STARLING_BAD_ARGUMENT,
+                       "more than %d fields are integers or flags", SL_MAX_NEVER_NULL);
+    return STARLING_OK;
 }
 
-static bool add_extra_scores(expansion *state, const scope *group)
+static starling_status add_extra_scores(expansion *state, const scope *group)
 {
     for (int i = 0; i < state->extra_count; i++) {
         sl_field_row row = {
@@ -86,47 +101,39 @@ static bool add_extra_scores(expansion *state, const scope *group)
             .size = sizeof(float),
         };
         scope score = enter(group, &row);
-        if (!add_field(state, &score))
-            return false;
+        SL_TRY(add_field(state, &score));
     }
-    return true;
+    return STARLING_OK;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the table */
-static bool add_row(expansion *state, const scope *outer, const sl_field_row *row)
+static starling_status add_row(expansion *state, const scope *outer, const sl_field_row *row)
 {
+    if (row->guarded && outer->group.guard_count == SL_MAX_GUARDS)
+        return sl_fail(state->err, STARLING_BAD_ARGUMENT, "%s nests more than %d nullable groups",
+                       row->name, SL_MAX_GUARDS);
     scope inner = enter(outer, row);
+    if (row->in && !inner.group.column_group)
+        return sl_fail(state->err, STARLING_BAD_ARGUMENT, "no column group is named %s", row->in);
     int index = state->schema->count;
-    if (inner.too_deep) {
-        state->too_deep = row->name;
-        return false;
-    }
-    if (row->name[0] && !add_field(state, &inner))
-        return false;
+    if (row->name[0])
+        SL_TRY(add_field(state, &inner));
     for (const sl_field_row *member = row->members; member && member->name; member++)
-        if (!add_row(state, &inner, member))
-            return false;
-    if (row->takes_extra && !add_extra_scores(state, &inner))
-        return false;
+        SL_TRY(add_row(state, &inner, member));
+    if (row->takes_extra)
+        SL_TRY(add_extra_scores(state, &inner));
     if (row->name[0])
         state->schema->fields[index].members = state->schema->count - index - 1;
-    return true;
+    return STARLING_OK;
 }
 
-static bool expand(expansion *state, const sl_field_row *rows)
+static starling_status expand(expansion *state, const sl_field_row *rows)
 {
-    sl_schema *schema = state->schema;
     const scope top = {.has_columns = true};
     for (const sl_field_row *row = rows; row->name; row++)
-        if ((row->of_fits || !schema->fits_only) && !add_row(state, &top, row))
-            return false;
-    schema->columns = (const sl_field **)calloc((size_t)schema->count + 1, sizeof(sl_field *));
-    if (!schema->columns)
-        return false;
-    for (int i = 0; i < schema->count; i++)
-        if (schema->fields[i].flat[0])
-            schema->columns[schema->column_count++] = &schema->fields[i];
-    return true;
+        if (row->of_fits || state->schema->kind == SL_ROWS_ALERTS)
+            SL_TRY(add_row(state, &top, row));
+    return sl_schema_list_columns(state->schema, state->err);
 }
 
 static starling_status check_model_name(const sl_schema *schema, const char *name,
@@ -149,21 +156,18 @@ static starling_status check_model_name(const sl_schema *schema, const char *nam
     return STARLING_OK;
 }
 
-starling_status sl_schema_expand(const sl_field_row *rows, bool fits_only,
+starling_status sl_schema_expand(const sl_field_row *rows, sl_row_kind kind,
                                  const char *const *extra_models, int extra_count,
                                  sl_schema **schema, starling_error *err)
 {
     if (extra_count > SL_MAX_MODELS - SL_STANDARD_MODELS)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "more than the limit of %d extra models",
                        SL_MAX_MODELS - SL_STANDARD_MODELS);
-    expansion state = {calloc(1, sizeof(sl_schema)), 0, extra_models, extra_count};
+    expansion state = {calloc(1, sizeof(sl_schema)), 0, extra_models, extra_count, .err = err};
     if (!state.schema)
         return sl_out_of_memory(err);
-    state.schema->fits_only = fits_only;
-    starling_status status = expand(&state, rows) ? STARLING_OK : sl_out_of_memory(err);
-    if (state.too_deep)
-        status = sl_fail(err, STARLING_BAD_ARGUMENT, "%s is within more than %d nullable groups",
-                         state.too_deep, SL_MAX_GUARDS);
+    state.schema->kind = kind;
+    starling_status status = expand(&state, rows);
     for (int i = 0; i < extra_count && status == STARLING_OK; i++)
         status = check_model_name(state.schema, extra_models[i], err);
     if (status == STARLING_OK)
@@ -173,10 +177,10 @@ starling_status sl_schema_expand(const sl_field_row *rows, bool fits_only,
     return status;
 }
 
-starling_status sl_schema_new(bool fits_only, const char *const *extra_models, int extra_count,
+starling_status sl_schema_new(sl_row_kind kind, const char *const *extra_models, int extra_count,
                               sl_schema **schema, starling_error *err)
 {
-    return sl_schema_expand(sl_result_rows, fits_only, extra_models, extra_count, schema, err);
+    return sl_schema_expand(sl_result_rows, kind, extra_models, extra_count, schema, err);
 }
 
 void sl_schema_free(sl_schema *schema)

@@ -22,6 +22,20 @@ static_assert(offsetof(sl_rate, present) == 0 && offsetof(sl_band_stats, present
               offsetof(sl_villar_fit, present) == 0 && offsetof(sl_forecast, present) == 0,
               "a guarded group starts with `present`");
 
+const sl_row_kind_info sl_row_kinds[] = {
+    [SL_ROWS_ALERTS] = {"alerts", "candid", "alerts", "alerts"},
+    [SL_ROWS_FITS] = {"fits", "object_id", "objects", "fits of a table"}};
+
+const sl_column_group sl_column_groups[] = {
+    {"scores", "The networks' scores"},
+    {"flags", "Whether it is an asteroid, a star, near a bright star or stationary"},
+    {"photstats", "Each band's peak, and its rates of rising and fading"},
+    {"sso", "The nearest known solar-system object, and whether the source is extended"},
+    {"detections", "Counts and times of positive and negative detections"},
+    {"fit", "The Villar fit"},
+    {"forecast", "A supernova's forecast peak, brightness and type", .yields = true},
+    {0}};
+
 #define PARENT sl_rate
 static const sl_field_row rate[] = {
     {VALUE(rate, "mag/day", "Slope of a weighted straight line; negative when brightening")},
@@ -93,11 +107,11 @@ static const sl_field_row properties[] = {
     {VALUE(star, "", "The nearest Pan-STARRS source is a star at the alert's position")},
     {VALUE(near_brightstar, "", "A bright Gaia or Pan-STARRS star lies within 20 arcsec")},
     {VALUE(stationary, "", "The light curve spans more than 0.01 day")},
-    {GROUP(photstats, "photstats", "", photstats)},
-    {GROUP(multisurvey_photstats, "multisurvey_photstats", NULL, photstats)},
-    {GROUP(sso, "sso", "", sso)},
-    {GROUP(detection_history, "detection_history", "", detection_history)},
-    {.name = "activity", .flat = "", .type = SL_FIELD_GROUP, .members = activity},
+    {GROUP(photstats, "photstats", "", photstats), .in = "photstats"},
+    {GROUP(multisurvey_photstats, "multisurvey_photstats", NULL, photstats), .in = "photstats"},
+    {GROUP(sso, "sso", "", sso), .in = "sso"},
+    {GROUP(detection_history, "detection_history", "", detection_history), .in = "detections"},
+    {.name = "activity", .flat = "", .type = SL_FIELD_GROUP, .members = activity, .in = "sso"},
     {0}};
 #undef PARENT
 
@@ -190,11 +204,11 @@ const sl_field_row sl_result_rows[] = {
     {VALUE(programid, "", "ZTF's observing programme; 1 is public")},
     {VALUE(drb, "", "ZTF's own real-bogus score; near 1 is real")},
     {.name = "classifications", .flat = "", .type = SL_FIELD_GROUP, .members = classifications,
-     .takes_extra = true},
-    {GROUP(properties, "properties", "", properties)},
+     .takes_extra = true, .in = "scores"},
+    {GROUP(properties, "properties", "", properties), .in = "flags"},
     {GROUP(fit, "villar_fit", "fit_", villar_fit), .guarded = true, .nan_on_wire = true,
-     .of_fits = true},
-    {GROUP(forecast, "forecast", "", forecast), .guarded = true, .of_fits = true},
+     .of_fits = true, .in = "fit"},
+    {GROUP(forecast, "forecast", "", forecast), .guarded = true, .of_fits = true, .in = "forecast"},
     {VALUE(reasons, "", "Why each missing value is missing"), .of_fits = true},
     {.name = "warning", .flat = "warning", .unit = "", .type = SL_FIELD_WARNING,
      .description = "Null, unless the networks were untrained and the scores mean nothing",

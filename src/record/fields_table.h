@@ -15,7 +15,8 @@ struct sl_field_row {
     size_t offset, size; /* within the parent's struct */
     const sl_field_row *members;
     const char *band;
-    bool guarded; /* the group's struct starts with `present` */
+    const char *in; /* the name of its column group, which its members inherit */
+    bool guarded;   /* the group's struct starts with `present` */
     bool nullable, nan_on_wire;
     bool of_fits;     /* at the top: a table's results have it too */
     bool takes_extra; /* the user's own scores follow this group's members */
@@ -23,7 +24,13 @@ struct sl_field_row {
 
 extern const sl_field_row sl_result_rows[];
 
+/* NULL if there is none. */
+const sl_column_group *sl_column_group_named(const char *name, size_t length);
+
+/* Makes `columns` anew from `fields`. */
+starling_status sl_schema_list_columns(sl_schema *schema, starling_error *err);
+
 /* sl_schema_new for any table. */
-starling_status sl_schema_expand(const sl_field_row *rows, bool fits_only,
+starling_status sl_schema_expand(const sl_field_row *rows, sl_row_kind kind,
                                  const char *const *extra_models, int extra_count,
                                  sl_schema **schema, starling_error *err);

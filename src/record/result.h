@@ -7,7 +7,11 @@
 #include "record/reasons.h"
 #include "record/villar_fit.h"
 
-/* Holds no pointers, so it can be copied. A table's result has no alert's values. */
+typedef struct sl_value sl_value;
+
+enum { SL_MAX_NEVER_NULL = 512 };
+
+/* Owns nothing, so it can be copied. A table's result has no alert's values. */
 typedef struct {
     int64_t candid;
     char object_id[SL_NAME_SIZE];
@@ -22,4 +26,7 @@ typedef struct {
     sl_villar_fit fit;
     sl_forecast forecast;
     sl_reasons reasons;
+    /* A bit for each integer, flag or band that a result file left out. Use sl_field_get. */
+    uint8_t unread[SL_MAX_NEVER_NULL / 8];
+    const sl_value *added; /* borrowed: a value for each added column of the schema; or NULL */
 } sl_result;

@@ -12,9 +12,12 @@ FORMATS = ("sqlite", "csv", "jsonl")
 PAGE = ROOT / "docs" / "fields.md"
 
 
-def documented_fields():
-    """(column, JSON path, type) from the reference page."""
-    return re.findall(r"^\| `(\w+)` \| `([\w.]+)` \| (\w+) \|", PAGE.read_text(), re.MULTILINE)
+def documented_fields(everything=False):
+    """(column, JSON path, type) from the reference page, of the groups that are on by default."""
+    page = PAGE.read_text()
+    off = [] if everything else re.findall(r"^\| (\w+) \| off \|", page, re.MULTILINE)
+    rows = re.findall(r"^\| `(\w+)` \| `([\w.]+)` \| (\w+) \|.*\| (\w*) \|$", page, re.MULTILINE)
+    return [row[:3] for row in rows if row[3] not in off]
 
 
 def query(path, sql):
@@ -32,7 +35,7 @@ def json_rows(path):
 
 def _at(row, path):
     for key in path.split("."):
-        row = None if row is None else row[key]
+        row = None if row is None else row.get(key)
     return "; ".join(row) or None if isinstance(row, list) else row
 
 
@@ -44,10 +47,12 @@ def rows_of(path):
     """The documented columns of each alert, in the order of their candids."""
     fields = documented_fields()
     if path.suffix == ".sqlite":
-        rows = [{c: row[c] for c, _, _ in fields} for row in query(path, "SELECT * FROM alerts")]
+        rows = [
+            {c: row.get(c) for c, _, _ in fields} for row in query(path, "SELECT * FROM alerts")
+        ]
     elif path.suffix == ".csv":
         with path.open(newline="") as file:
-            rows = [{c: _cell(row[c], k) for c, _, k in fields} for row in csv.DictReader(file)]
+            rows = [{c: _cell(row.get(c), k) for c, _, k in fields} for row in csv.DictReader(file)]
     else:
         rows = [{c: _at(row, at) for c, at, _ in fields} for row in json_rows(path)]
     return sorted(rows, key=lambda row: row["candid"])

@@ -47,7 +47,7 @@ def test_an_input_is_not_overwritten_under_another_name(write, night, tmp_path):
 
 
 def test_an_unknown_extension_is_refused(write, tmp_path):
-    assert ".sqlite, .csv or .jsonl" in write(tmp_path / "night.parquet", code=2).stderr
+    assert "one of .sqlite, " in write(tmp_path / "night.xlsx", code=2).stderr
     assert not list(tmp_path.iterdir())
 
 

@@ -20,7 +20,7 @@ def few(starling, tmp_path_factory):
 def test_the_reference_page_is_current(starling):
     assert starling("fields", "--markdown").stdout == PAGE.read_text()
     listed = [line.split()[0] for line in starling("fields").stdout.splitlines()]
-    assert listed == [column for column, _, _ in documented_fields()]
+    assert listed == [column for column, _, _ in documented_fields(everything=True)]
 
 
 def test_every_format_holds_the_same_values_and_the_warning(
@@ -36,10 +36,11 @@ def test_every_format_holds_the_same_values_and_the_warning(
     assert sorted(tmp_path.iterdir()) == sorted(paths)
 
 
-def test_no_column_needs_quoting(first_release):
-    columns = ", ".join(column for column, _, _ in documented_fields())
+def test_no_column_needs_quoting(write, few, tmp_path):
+    columns = ", ".join(column for column, _, _ in documented_fields(everything=True))
     assert columns == columns.lower()
-    assert len(query(first_release / "night.sqlite", f"SELECT {columns} FROM alerts")) == 16
+    write(tmp_path / "a.sqlite", "--fields", "all", source=few)
+    assert len(query(tmp_path / "a.sqlite", f"SELECT {columns} FROM alerts")) == 8
 
 
 def test_sqlite_records_each_run_and_replaces_by_candid(starling, few, generated_models, tmp_path):

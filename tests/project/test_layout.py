@@ -1,5 +1,6 @@
 """The tree is as docs/architecture.md says, and the pages hold together."""
 
+import graphlib
 import re
 
 from locations import ROOT
@@ -21,6 +22,16 @@ def test_includes_never_point_to_a_later_layer():
     for path in SOURCES.values():
         for folder in re.findall(r'#include "(\w+)/', path.read_text()):
             assert LAYERS.index(folder) <= layer_of(path), f"{path} includes from {folder}"
+
+
+def test_no_includes_form_a_cycle():
+    """Among the result formats, a source file even counts as part of its header."""
+    needs = {}
+    for name, path in SOURCES.items():
+        own = re.sub(r"^(results/\w+)\.c$", r"\1.h", name)
+        included = re.findall(r'#include "([\w/]+\.\w+)"', path.read_text())
+        needs.setdefault(own, set()).update(set(included) - {own})
+    assert "results/reader.h" in graphlib.TopologicalSorter(needs).static_order()
 
 
 def test_the_library_never_prints_or_exits():

@@ -16,7 +16,7 @@ static starling_status expand_nested(int depth, sl_schema **schema, starling_err
                                         .members = rows[level + 1],
                                         .guarded = true};
     rows[depth][0] = (sl_field_row){.name = "flag", .flat = "flag", .offset = 1};
-    return sl_schema_expand(rows[0], false, NULL, 0, schema, err);
+    return sl_schema_expand(rows[0], SL_ROWS_ALERTS, NULL, 0, schema, err);
 }
 
 static void test_each_nullable_level_guards_a_field(void **state)
