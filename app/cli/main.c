@@ -11,7 +11,7 @@
 /* clang-format off */
 #define COMMANDS(X)                                                                                \
     X(enrich) X(fit) X(report) X(explain) X(compare) X(fields) X(models) X(simulate) X(bench)      \
-    X(worker) X(queue) X(doctor)
+    X(salvage) X(worker) X(queue) X(doctor)
 /* clang-format on */
 
 #define DECLARE(name) extern const sl_command sl_##name##_command;

@@ -1,28 +1,11 @@
 #include "report/search.h"
 
 #include "archive/files.h"
-#include "history/store.h"
-#include "record/photometry.h"
-
-/* Stored points win over the packet's, as they do when an alert is enriched. */
-static starling_status recall(sl_search *search, sl_history_store *store, sl_alert *alert,
-                              starling_error *err)
-{
-    sl_photometry packet = alert->photometry, *known = &alert->photometry;
-    *known = (sl_photometry){0};
-    starling_status status =
-        sl_history_store_read(store, alert->object_id, known, &alert->history_fault, err);
-    if (status == STARLING_OK)
-        status = sl_history_extend(known, &packet, err);
-    search->unreadable_count += alert->history_fault != NULL;
-    sl_history_tell_fault(store, alert, &search->unreadable);
-    sl_alert_forget_later_points(alert);
-    sl_photometry_free(&packet);
-    return status;
-}
+#include "history/file.h"
+#include "history/history.h"
 
 static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_source *source,
-                                sl_history_store *store, sl_alert *alert, starling_error *err)
+                                const sl_gate *history, sl_alert *alert, starling_error *err)
 {
     for (bool done = false; !done;) {
         starling_error fault;
@@ -37,8 +20,10 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
         done = outcome == SL_READ_END;
         search->alerts_seen += outcome == SL_READ_ALERT;
         if (outcome == SL_READ_ALERT && seeker->wants(seeker->context, alert->candid)) {
+            bool skip;
             if (search->history)
-                SL_TRY(recall(search, store, alert, err));
+                SL_TRY(history->admit(history->context, alert, &skip, err));
+            search->unreadable_count += alert->history_fault != NULL;
             SL_TRY(seeker->take(seeker->context, alert, &done, err));
         }
     }
@@ -53,14 +38,16 @@ starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starli
                        search->history);
     sl_source *source;
     SL_TRY(sl_files_open(search->paths, search->path_count, 1, &source, err));
-    sl_history_store store;
+    sl_gate history;
+    sl_sink *history_sink = NULL;
     sl_alert alert = {0};
-    starling_status status =
-        search->history ? sl_history_store_open_to_read(&store, search->history, err) : STARLING_OK;
+    starling_status status = search->history
+                                 ? sl_history_open_to_read(search->history, search->unreadable,
+                                                           &history, &history_sink, err)
+                                 : STARLING_OK;
     if (status == STARLING_OK)
-        status = read_all(search, seeker, source, &store, &alert, err);
-    if (search->history)
-        sl_history_store_close(&store);
+        status = read_all(search, seeker, source, &history, &alert, err);
+    status = sl_sink_close(history_sink, status, err);
     sl_alert_free(&alert);
     source->close(source);
     return status;

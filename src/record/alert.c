@@ -9,6 +9,7 @@ void sl_alert_clear(sl_alert *alert)
     alert->candidate = (sl_candidate){0};
     alert->photometry.count = 0;
     alert->history_fault = NULL;
+    alert->counterpart_id[0] = '\0';
     alert->receipt = NULL;
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
         sl_buffer_clear(&alert->stamps[stamp]);

@@ -50,7 +50,8 @@ typedef struct {
     sl_buffer stamps[SL_STAMP_COUNT]; /* FITS, gzipped if ZTF's; empty if missing or not wanted */
     size_t unread_points;             /* of the packet's history */
     const char *history_fault; /* NULL, or static text: why only the packet's points are known */
-    void *receipt;             /* the source's own, handed back to its `acknowledge` */
+    char counterpart_id[SL_NAME_SIZE]; /* another survey's object, whose points it has; or empty */
+    void *receipt;                     /* the source's own, handed back to its `acknowledge` */
 } sl_alert;
 
 void sl_alert_clear(sl_alert *alert); /* keeps its memory for the next one */

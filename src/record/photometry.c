@@ -79,6 +79,13 @@ bool sl_photometry_measured(const sl_point *points, size_t count, sl_photometry 
     return sl_photometry_sort(measured);
 }
 
+/* Histories of format 1 hold faint forced points without their fluxes. */
+static bool fills_in(const sl_point *later, const sl_point *first)
+{
+    return first->state == SL_POINT_LOW_SNR && later->state == SL_POINT_LOW_SNR &&
+           isnan(first->flux);
+}
+
 bool sl_photometry_merge(sl_photometry *photometry)
 {
     size_t kept = 0;
@@ -91,9 +98,12 @@ bool sl_photometry_merge(sl_photometry *photometry)
 
     sl_point *points = photometry->points;
     kept = 0;
-    for (size_t i = 0; i < photometry->count; i++)
+    for (size_t i = 0; i < photometry->count; i++) {
         if (kept == 0 || precedes(&points[kept - 1], &points[i]))
             points[kept++] = points[i];
+        else if (fills_in(&points[i], &points[kept - 1]))
+            points[kept - 1] = points[i];
+    }
     photometry->count = kept;
     return true;
 }

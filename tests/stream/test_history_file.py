@@ -206,8 +206,8 @@ def test_other_files_are_refused_and_left_alone(starling, feed, history, night, 
     assert (
         "not a starling result" in starling("enrich", night, *QUICK, "-o", history, code=1).stderr
     )
-    query(history, "PRAGMA user_version = 2")
-    assert "history format version 2, from a newer starling" in refusal(history)
+    query(history, "PRAGMA user_version = 3")
+    assert "history format version 3, from a newer starling" in refusal(history)
 
 
 def test_a_reader_does_not_hold_up_a_run(feed, history):
