@@ -1,8 +1,8 @@
 #include "boom/checkup.h"
 
 #include "boom/babamul/topics.h"
-#include "boom/cutouts/s3.h"
-#include "boom/mongo/client.h"
+#include "boom/cutouts/service.h"
+#include "boom/fetcher.h"
 #include "boom/queue/lists.h"
 
 #include <inttypes.h>
@@ -11,6 +11,7 @@ typedef struct {
     const sl_config *config;
     sl_finding *report;
     void *context;
+    sl_databases databases; /* those that have answered */
     starling_error err;
     char found[2 * SL_SETTING_SIZE + 128];
 } checkup;
@@ -89,65 +90,93 @@ static starling_status holds_any(sl_mongo *mongo, const char *collection, bool *
 }
 
 /* `key` is the server's section in the configuration. Returns the open database, or NULL. */
-static sl_mongo *check_mongo(checkup *self, const char *part, const char *key,
-                             const sl_mongo_config *config, const char *collection)
+static sl_mongo *open_mongo(checkup *self, const char *part, const char *key,
+                            const sl_mongo_config *config, const char *collection)
 {
     sl_mongo *mongo = NULL;
-    bool any = false;
-    starling_status status = sl_mongo_open(config, collection, &mongo, &self->err);
+    starling_status status = sl_mongo_open(config, collection, SL_PRIMARY_ONLY, &mongo, &self->err);
     if (status == STARLING_OK)
-        status = holds_any(mongo, collection, &any, &self->err);
+        return mongo;
     char advice[256];
-    if (status != STARLING_OK) {
-        snprintf(advice, sizeof advice,
-                 status == STARLING_IO_ERROR
-                     ? "check %s.host, .port and .replica_set, any TLS options, and that the "
-                       "server is up"
-                     : "check %s.username and .password, and its options under `starling`",
-                 key);
-        failed(self, part, advice);
-        sl_mongo_close(mongo);
-        return NULL;
-    }
-    snprintf(self->found, sizeof self->found, "MongoDB at %s:%d: %s.%s %s", config->address.host,
-             config->address.port, config->name, collection, any ? "can be read" : "is empty");
-    snprintf(advice, sizeof advice, "if BOOM has ingested alerts, check %s.name", key);
-    self->report(self->context, any ? SL_FINDING_OK : SL_FINDING_WARNING, part, self->found,
-                 any ? NULL : advice);
-    return mongo;
+    snprintf(advice, sizeof advice,
+             status == STARLING_IO_ERROR
+                 ? "check %s.host, .port and .replica_set, any TLS options, and that the server is "
+                   "up"
+                 : "check %s.username and .password, and its options under `starling`",
+             key);
+    failed(self, part, advice);
+    return NULL;
 }
 
 static void check_database(checkup *self)
 {
-    sl_mongo *mongo =
-        check_mongo(self, "database", "database", &self->config->database, SL_ALERTS_COLLECTION);
+    const sl_mongo_config *config = &self->config->database;
+    sl_mongo *mongo = open_mongo(self, "database", "database", config, SL_ALERTS_COLLECTION);
+    self->databases.database = mongo;
+    if (!mongo)
+        return;
     bool any;
-    if (mongo && (holds_any(mongo, SL_OBJECTS_COLLECTION, &any, &self->err) != STARLING_OK ||
-                  holds_any(mongo, SL_LSST_COLLECTION, &any, &self->err) != STARLING_OK ||
-                  sl_mongo_check_writable(mongo, &self->err) != STARLING_OK))
+    if (holds_any(mongo, SL_OBJECTS_COLLECTION, &any, &self->err) != STARLING_OK ||
+        holds_any(mongo, SL_LSST_COLLECTION, &any, &self->err) != STARLING_OK ||
+        holds_any(mongo, SL_ALERTS_COLLECTION, &any, &self->err) != STARLING_OK ||
+        sl_mongo_check_writable(mongo, &self->err) != STARLING_OK) {
         failed(self, "database", "give the user the readWrite role, and name the primary");
-    sl_mongo_close(mongo);
+        return;
+    }
+    snprintf(self->found, sizeof self->found, "MongoDB at %s:%d: %s.%s %s", config->address.host,
+             config->address.port, config->name, SL_ALERTS_COLLECTION,
+             any ? "can be read" : "is empty");
+    if (any)
+        passed(self, "database");
+    else
+        warn(self, "database", self->found, "if BOOM has ingested alerts, check database.name");
 }
 
-static void check_s3(checkup *self)
+static void judge_store(checkup *self, const sl_cutout_store *store, const sl_cutout_tally *tally)
 {
-    const sl_s3_config *config = &self->config->s3;
-    sl_s3 *s3 = sl_s3_new(config);
-    starling_status status = s3 ? sl_s3_probe(s3, 0, &self->err) : sl_out_of_memory(&self->err);
-    sl_s3_free(s3);
-    snprintf(self->found, sizeof self->found, "S3 bucket %s can be read", config->bucket_name);
-    if (status == STARLING_OK)
-        passed(self, "cutouts");
+    const char *advice = "cutouts_storage must name the store that BOOM's ingest fills, which "
+                         "BOOM's Compose overlays choose through the environment";
+    if (tally->states[SL_CUTOUTS_UNSERVED] > 0 && self->config->cutouts_in_s3)
+        advice = "check cutouts_storage.endpoint_url, .region, .bucket_name, .access_key and "
+                 ".secret_key; on AWS the key needs s3:GetObject and s3:ListBucket";
+    sl_cutouts_describe(store, tally, &self->err);
+    snprintf(self->found, sizeof self->found, "%s", self->err.message);
+    if (!sl_cutouts_show_service(tally))
+        failed(self, "cutouts", advice);
+    else if (tally->states[SL_CUTOUTS_FOUND] < tally->asked)
+        warn(self, "cutouts", self->found, advice);
     else
-        failed(self, "cutouts",
-               "check cutouts_storage.endpoint_url, .region, .bucket_name, .access_key and "
-               ".secret_key; on AWS the key needs s3:GetObject and s3:ListBucket");
+        passed(self, "cutouts");
+}
 
-    sl_valkey cache = {.address = &config->cache};
+static void check_cutouts(checkup *self)
+{
+    const sl_config *config = self->config;
+    if (!config->cutouts_in_s3 &&
+        !(self->databases.cutouts_database = open_mongo(self, "cutouts", "cutouts_storage",
+                                                        &config->cutouts, SL_CUTOUTS_COLLECTION)))
+        return;
+    sl_cutout_store *store = sl_databases_new_store(&self->databases);
+    sl_cutout_tally tally;
+    starling_status status = store ? sl_cutouts_try_newest(store, self->databases.database, true,
+                                                           NULL, &tally, &self->err)
+                                   : sl_out_of_memory(&self->err);
+    if (status == STARLING_OK)
+        judge_store(self, store, &tally);
+    else
+        failed(self, "cutouts", "mend the database first");
+    if (store)
+        store->close(store);
+}
+
+static void check_cache(checkup *self)
+{
+    const sl_address *address = &self->config->s3.cache;
+    sl_valkey cache = {.address = address};
     sl_valkey_text(&cache, "PING");
     redisReply *reply = NULL;
-    snprintf(self->found, sizeof self->found, "Valkey at %s:%d answers", config->cache.host,
-             config->cache.port);
+    snprintf(self->found, sizeof self->found, "Valkey at %s:%d answers", address->host,
+             address->port);
     if (sl_valkey_call(&cache, REDIS_REPLY_STATUS, &reply, &self->err) == STARLING_OK)
         passed(self, "cache");
     else
@@ -177,13 +206,12 @@ static void check_babamul(checkup *self)
 
 void sl_check_servers(const sl_config *config, sl_finding *report, void *context)
 {
-    checkup self = {config, report, context};
+    checkup self = {config, report, context, .databases.config = config};
     check_queue(&self);
     check_database(&self);
+    check_cutouts(&self);
     if (config->cutouts_in_s3)
-        check_s3(&self);
-    else
-        sl_mongo_close(check_mongo(&self, "cutouts", "cutouts_storage", &config->cutouts,
-                                   SL_CUTOUTS_COLLECTION));
+        check_cache(&self);
     check_babamul(&self);
+    sl_databases_close(&self.databases);
 }

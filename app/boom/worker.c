@@ -138,7 +138,8 @@ static starling_status open_source(worker *self, starling_error *err)
         .readers = readers,
         .claim_size =
             SL_MIN(SL_MAX(engine->batch_size / readers, SMALLEST_CLAIM), options->batch_size),
-        .publishes = self->publishes,
+        .purpose = self->publishes ? SL_LOAD_TO_PUBLISH : SL_LOAD_TO_ENRICH,
+        .step = self->publishes ? sl_babamul_step(&self->outages) : (sl_job_step){0},
         .until_empty = options->until_empty,
     };
     return sl_queue_source_open(&source, &self->source, err);

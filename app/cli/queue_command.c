@@ -48,6 +48,7 @@ static starling_status show(sl_lists *lists, int limit, sl_buffer *text, starlin
     SL_TRY(sl_lists_depths(lists, &depths, err));
     sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.queued, lists->queue);
     SL_TRY(show_in_flight(lists, text, err));
+    sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.set_aside, lists->set_aside);
     sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.dead, lists->dead);
     if (lists->is_live)
         sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.filter_queue, SL_FILTER_QUEUE);

@@ -4,7 +4,7 @@ import base64
 import json
 import struct
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,10 @@ class Stored:
             self.aux | {"_id": object_id},
             self.cutouts and self.cutouts | {"_id": number},
         )
+
+
+def candids(alerts: Iterable[Stored]) -> list[int]:
+    return sorted(one.candid for one in alerts)
 
 
 def read_packets(path: Path) -> Iterator[Any]:

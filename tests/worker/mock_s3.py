@@ -7,6 +7,7 @@ import threading
 from servers import HOST
 
 NO_SUCH_KEY = 404, b"<Code>NoSuchKey</Code>"
+DROP = None, b""  # closes the connection without an answer
 
 
 @contextlib.contextmanager
@@ -20,6 +21,8 @@ def mock_s3(boom, answer):
             headers.append(self.headers)
             candid = self.path.removeprefix("/boom-cutouts/ztf/cutouts/").removesuffix(".json")
             status, body, *length = answer(int(candid))
+            if status is None:
+                return
             with contextlib.suppress(OSError):
                 self.send_response(status)
                 self.send_header("Content-Length", str(length[0] if length else len(body)))
@@ -30,7 +33,7 @@ def mock_s3(boom, answer):
             pass
 
     class Server(http.server.ThreadingHTTPServer):
-        request_queue_size = 128
+        request_queue_size, block_on_close = 128, False
 
     with Server((HOST, 0), Handler) as server:
         url = f"http://{HOST}:{server.server_port}"

@@ -10,14 +10,11 @@ import time
 
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE, published_records
 from fail_points import failing, writes_failing
+from ingest import candids
 from servers import HOST
 from waiting import wait_for
 
 ENRICHED = {"properties": {"$exists": True}}
-
-
-def candids(alerts):
-    return sorted(one.candid for one in alerts)
 
 
 def test_a_killed_workers_alerts_are_taken_over_within_15_seconds(boom, alerts, unmarked_models):

@@ -7,7 +7,7 @@ import onnx
 import pytest
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE
 from fail_points import writes_failing
-from mock_s3 import NO_SUCH_KEY, mock_s3
+from mock_s3 import mock_s3
 from onnx import numpy_helper, parser
 from waiting import wait_for
 
@@ -27,14 +27,14 @@ def test_an_alert_that_kills_its_workers_alone_becomes_a_dead_letter(boom, alert
     alerts, poison = alerts[:36], alerts[1]
     boom.load(alerts)
     boom.config["starling"]["readers"] = 3
-    company = []
+    company, bodies = [], {one.candid: one.s3_body() for one in alerts}
 
     def answer(candid):
         if candid == poison.candid:
             wait_for(lambda: len(boom.workers) > len(company))
             company.append(boom.in_flight() - 1)
             boom.workers[-1].process.kill()
-        return NO_SUCH_KEY
+        return 200, bodies[candid]
 
     with mock_s3(boom, answer):
         while (worker := boom.start("--until-empty", *PROPERTIES_ONLY)).process.wait(60) != 0:
@@ -57,7 +57,7 @@ def test_kills_in_an_outage_and_copies_of_a_candid_do_not_add_up(boom, alerts):
     boom.valkey.zadd(LEASES, {f"{QUEUE}:in_flight:gone:0": 0})
     boom.valkey.hset(ATTEMPTS, candid, 18)
     boom.config["starling"]["lease_seconds"] = 1
-    with mock_s3(boom, lambda _: (503, b"")):
+    with writes_failing(boom):
         worker = boom.start(*PROPERTIES_ONLY)
         worker.wait_to_say("tried alone, as 19 workers")
         wait_for(lambda: not attempts(boom), "the count to be dropped")

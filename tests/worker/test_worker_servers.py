@@ -2,12 +2,10 @@
 
 import json
 import subprocess
-import time
 
 import pytest
 from deployment import PROPERTIES_ONLY, Deployment
 from locations import PROGRAM
-from mock_s3 import NO_SUCH_KEY, mock_s3
 from servers import HOST, Mongo
 from waiting import wait_for
 
@@ -59,68 +57,6 @@ def test_a_wrong_bucket_or_key_costs_no_alert_its_scores(boom_on_s3, alerts, set
     found = boom.run("doctor", "--no-classify", code=1).stdout
     assert "FAILED   cutouts" in found and code in found
     assert setting != "secret_key" or "hunter2" not in worker.log + found
-
-
-def test_an_s3_error_for_one_object_is_that_alerts_alone(boom, alerts, unmarked_models):
-    largest, flaky, broken, huge, cut_off, invalid, busy = alerts = alerts[:7]
-    boom.load(alerts)
-    errors = {broken.candid: [500] * 99, invalid.candid: [400] * 99, busy.candid: [503] * 99}
-    errors[flaky.candid] = [500, 429, *[503] * 4]  # more than one fetch tries
-    bodies = {one.candid: one.s3_body() for one in alerts}
-    bodies[largest.candid] = bodies[largest.candid].ljust(16 << 20)
-    bodies[huge.candid] = bodies[huge.candid].ljust((16 << 20) + 1)
-
-    def answer(candid):
-        if errors.get(candid):
-            return errors[candid].pop(0), b"<Error><Code>InternalError</Code></Error>"
-        if candid == cut_off.candid:
-            return 200, bodies[candid][:1000], len(bodies[candid])
-        return (200, bodies[candid]) if candid else NO_SUCH_KEY
-
-    with mock_s3(boom, answer) as headers:
-        boom.config["cutouts_storage"] |= {"region": "r1", "access_key": "id", "secret_key": "key"}
-        boom.config["starling"] |= {"lease_seconds": 1, "readers": 1}
-        log = boom.drain("--models", unmarked_models, "--no-fit")
-    assert len(boom.forwarded()) == 7 and "over 16 MiB" in log and "HTTP 500 InternalError" in log
-    assert f"candid {busy.candid}: cannot use its S3 object: HTTP 503" in log
-    assert [one for one in alerts if "classifications" in boom.document(one)] == [largest, flaky]
-    assert headers[0]["x-amz-content-sha256"] == "UNSIGNED-PAYLOAD"
-    assert "/r1/s3/aws4_request" in headers[0]["Authorization"]
-
-
-def test_a_busy_object_that_costs_the_lease_is_not_waited_for_again(boom, alerts):
-    sound, busy = alerts[:2]
-    boom.load([sound, busy])
-    fetches = []
-
-    def answer(candid):
-        if candid == busy.candid:
-            fetches.append(candid)
-            if len(fetches) == 5:  # the second fetch outlasts three leases and the last renewal
-                time.sleep(4.5)
-            return 503, b"<Code>SlowDown</Code>"
-        return (200, sound.s3_body()) if candid else NO_SUCH_KEY
-
-    with mock_s3(boom, answer):
-        boom.config["starling"] |= {"lease_seconds": 1, "readers": 1}
-        boom.drain(*PROPERTIES_ONLY)
-    assert len(boom.forwarded()) == 2
-    assert len(fetches) <= 3 * 4  # two fetches for the first claim, and one for the second
-
-
-@pytest.mark.parametrize(
-    ("refusal", "absence", "count"),
-    [
-        ((403, b"<Code>AccessDenied</Code>"), NO_SUCH_KEY, 10),  # as without the encryption key
-        ((503, b"<Code>SlowDown</Code>"), None, 1),
-    ],
-)
-def test_a_bucket_that_gives_no_object_is_an_outage(boom, alerts, refusal, absence, count):
-    boom.load(alerts[:count])
-    with mock_s3(boom, lambda candid: refusal if candid else absence or refusal):
-        worker = boom.start("--until-empty", *PROPERTIES_ONLY)
-        worker.wait_to_say("cutouts_read failed")
-        assert f"boom-cutouts: HTTP {refusal[0]} " in worker.log and boom.forwarded() == []
 
 
 def test_a_worker_waits_for_servers_that_start_after_it(boom, valkey, mongo, alerts):
@@ -184,7 +120,6 @@ def guarded(tmp_path, valkey, guarded_mongo):
 def test_password_replica_set_and_tls(guarded, alerts):
     guarded.config["database"]["password"] = ""
     (guarded.folder / ".env").write_text("BOOM_DATABASE__PASSWORD='p%40ss%3Aw%2Frd%20100%25'\n")
-    guarded.config["starling"]["database_options"] += "&directConnection=false"
     guarded.load(alerts[:5])
     said = guarded.drain(*PROPERTIES_ONLY) + guarded.run("doctor", "--no-classify").stdout
     assert len(guarded.forwarded()) == 5 and "properties" in guarded.document(alerts[0])

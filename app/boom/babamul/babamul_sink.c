@@ -21,6 +21,21 @@ typedef struct {
     size_t count, capacity;
 } babamul_sink;
 
+/* An alert that cannot be published is still enriched and forwarded. */
+static starling_status encode(void *outages, const sl_stored_alert *stored, sl_job *job,
+                              starling_error *err)
+{
+    starling_status status =
+        sl_babamul_encode(stored, &job->message.record, &job->message.topic, err);
+    if (status != STARLING_BAD_INPUT)
+        return status;
+    sl_tell(&((sl_outages *)outages)->listener, "candid %" PRId64 " is left off Babamul: %s",
+            job->candid, err->message);
+    return STARLING_OK;
+}
+
+sl_job_step sl_babamul_step(sl_outages *outages) { return (sl_job_step){encode, outages}; }
+
 static starling_status write_results(sl_sink *sink, const sl_alert *alerts,
                                      const sl_result *results, size_t count, starling_error *err)
 {
@@ -30,7 +45,7 @@ static starling_status write_results(sl_sink *sink, const sl_alert *alerts,
         return sl_out_of_memory(err);
     for (size_t i = 0; i < count; i++) {
         sl_job *job = alerts[i].receipt;
-        if (job->babamul_record.size > 0)
+        if (job->message.record.size > 0)
             self->unsent[self->count++] = (message){.job = job};
     }
     return STARLING_OK;
@@ -63,11 +78,11 @@ static bool is_too_large(const message *sent)
 static bool is_done_with(babamul_sink *self, const message *sent)
 {
     if (sent->outcome == RD_KAFKA_RESP_ERR_NO_ERROR)
-        self->options.counts->published[sent->job->babamul_topic]++;
+        self->options.counts->published[sent->job->message.topic]++;
     else if (is_too_large(sent))
         sl_tell(&self->options.outages->listener,
                 "candid %" PRId64 " is left off Babamul: its %zu bytes are too many for Kafka",
-                sent->job->candid, self->header_size + sent->job->babamul_record.size);
+                sent->job->candid, self->header_size + sent->job->message.record.size);
     else
         return false;
     return true;
@@ -79,10 +94,10 @@ static starling_status send_together(babamul_sink *self, message *first, size_t 
     bool built = true;
     for (message *one = first; one < first + count; one++) {
         self->container.size = self->header_size;
-        sl_avro_write_block(&self->container, sl_buffer_bytes(&one->job->babamul_record), 1);
+        sl_avro_write_block(&self->container, sl_buffer_bytes(&one->job->message.record), 1);
         built &= !self->container.failed;
         if (built)
-            sl_kafka_send_tracked(self->producer, sl_babamul_topics[one->job->babamul_topic],
+            sl_kafka_send_tracked(self->producer, sl_babamul_topics[one->job->message.topic],
                                   (sl_bytes){0}, sl_buffer_bytes(&self->container), &one->outcome,
                                   NULL);
     }
@@ -105,13 +120,13 @@ static starling_status try_publish(void *context, starling_error *err)
 {
     babamul_sink *self = context;
     for (size_t i = 0; i < self->count; i++)
-        SL_TRY(ready_topic(self, self->unsent[i].job->babamul_topic, err));
+        SL_TRY(ready_topic(self, self->unsent[i].job->message.topic, err));
 
     /* After a stall, another worker may have these alerts by now. */
     SL_TRY(sl_claims_confirm(self->options.claims, err));
     size_t kept = 0;
     for (size_t i = 0; i < self->count; i++)
-        if (!self->unsent[i].job->claim->lost && !self->unsent[i].job->dead_reason[0])
+        if (sl_job_is_wanted(self->unsent[i].job))
             self->unsent[kept++] = self->unsent[i];
     self->count = kept;
 
@@ -123,7 +138,7 @@ static starling_status try_publish(void *context, starling_error *err)
     self->count = kept;
     if (kept == 0)
         return STARLING_OK;
-    int topic = self->unsent[0].job->babamul_topic;
+    int topic = self->unsent[0].job->message.topic;
     self->topic_ready[topic] = false; /* it may have been deleted */
     return sl_fail(err, STARLING_IO_ERROR, "kafka: %zu not delivered, the first to %s: %s", kept,
                    sl_babamul_topics[topic], rd_kafka_err2str(self->unsent[0].outcome));

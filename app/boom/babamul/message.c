@@ -189,7 +189,7 @@ static void write_properties(sl_buffer *out, const sl_properties *properties)
 }
 
 /* Returns whether there is an LSST match. */
-static bool write_matches(sl_buffer *out, const sl_babamul_input *input)
+static bool write_matches(sl_buffer *out, const sl_stored_alert *input)
 {
     const sl_member *lsst = &input->documents->lsst_object;
     sl_member id = sl_member_find(lsst, "_id");
@@ -214,7 +214,7 @@ static bool is_public_and_real(const sl_candidate *candidate)
            (float)candidate->values[SL_CANDIDATE_drb] >= 0.2f;
 }
 
-starling_status sl_babamul_encode(const sl_babamul_input *input, sl_buffer *record, int *topic,
+starling_status sl_babamul_encode(const sl_stored_alert *input, sl_buffer *record, int *topic,
                                   starling_error *err)
 {
     const sl_alert *alert = input->alert;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "boom/mongo/stored_alert.h"
-#include "science/light_curve.h"
 
 enum { SL_BABAMUL_TOPICS = 6 };
 
@@ -12,15 +11,8 @@ extern const char *const sl_babamul_topics[SL_BABAMUL_TOPICS];
 /* Appends the start of the Avro container that each record travels in. */
 void sl_babamul_header(sl_buffer *header);
 
-typedef struct {
-    const sl_alert *alert;
-    const sl_alert_documents *documents;
-    const sl_stored_history *history;
-    sl_light_curves *curves; /* working memory */
-} sl_babamul_input;
-
 /* Appends one Avro record to the empty `record`, and picks its topic. `record` stays empty if the
  * alert is not for the stream, and on STARLING_BAD_INPUT: a field that the schema requires is not
  * stored. */
-starling_status sl_babamul_encode(const sl_babamul_input *input, sl_buffer *record, int *topic,
+starling_status sl_babamul_encode(const sl_stored_alert *input, sl_buffer *record, int *topic,
                                   starling_error *err);

@@ -66,6 +66,7 @@ static const setting settings[] = {
     {"starling.readers", INTEGER, AT(readers), "0", 0, SL_MAX_READERS},
     {"starling.lease_seconds", INTEGER, AT(lease_seconds), "10", 1, 3600},
     {"starling.batch_timeout_seconds", INTEGER, AT(batch_timeout_seconds), "120", 1, 86400},
+    {"starling.retry_seconds", INTEGER, AT(retry_seconds), "300", 0, 86400},
     {"starling.metrics", TEXT, AT(metrics), ""},
 };
 

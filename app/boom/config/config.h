@@ -46,7 +46,7 @@ typedef struct {
     sl_setting gpu_device_ids; /* "0,1" */
     int batch_size;
     int readers; /* 0: chosen from the threads */
-    int lease_seconds, batch_timeout_seconds;
+    int lease_seconds, batch_timeout_seconds, retry_seconds;
     sl_setting metrics; /* "HOST:PORT", "off", or empty for the default */
 } sl_config;
 

@@ -22,3 +22,17 @@ bool sl_cutouts_failed(const sl_cutouts *cutouts)
         failed |= cutouts->stamps[stamp].failed;
     return failed;
 }
+
+size_t sl_cutouts_size(const sl_cutouts *cutouts)
+{
+    size_t size = 0;
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
+        size += cutouts->stamps[stamp].size;
+    return size;
+}
+
+void sl_cutouts_fault(sl_cutouts *cutouts, sl_cutouts_state state, const char *cause)
+{
+    cutouts->state = state;
+    snprintf(cutouts->cause, sizeof cutouts->cause, "%s", cause);
+}

@@ -8,51 +8,61 @@ typedef struct {
     sl_mongo *mongo;
 } mongo_cutouts;
 
-typedef struct {
-    const int64_t *candids;
-    size_t count;
-    sl_cutouts *cutouts;
-} wanted;
-
 static bool keep(void *context, const bson_t *document)
 {
-    const wanted *alerts = context;
+    const sl_cutout_request *request = context;
     sl_member whole = sl_member_of_document(document);
     int64_t candid = sl_member_find(&whole, "_id").integer;
-    const int64_t *found =
-        bsearch(&candid, alerts->candids, alerts->count, sizeof candid, sl_order_int64s);
-    if (!found)
+    sl_cutouts *cutouts =
+        bsearch(&candid, request->each, request->count, sizeof *cutouts, sl_order_int64s);
+    if (!cutouts || cutouts->state != SL_CUTOUTS_WANTED)
         return true;
 
-    sl_cutouts *cutouts = &alerts->cutouts[found - alerts->candids];
     sl_member stamps[SL_STAMP_COUNT];
     sl_members_pick(&whole, sl_cutout_names, SL_STAMP_COUNT, stamps);
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
         if (stamps[stamp].kind == SL_MEMBER_BINARY)
             sl_buffer_append(&cutouts->stamps[stamp], stamps[stamp].bytes.data,
                              stamps[stamp].bytes.size);
+    cutouts->state = sl_cutouts_size(cutouts) ? SL_CUTOUTS_FOUND : SL_CUTOUTS_ABSENT;
     return !sl_cutouts_failed(cutouts);
 }
 
-static starling_status fetch(sl_cutout_store *self, const int64_t *candids, size_t count,
-                             sl_cutouts *cutouts, starling_error *err)
+static starling_status fetch(sl_cutout_store *self, const sl_cutout_request *request,
+                             starling_error *err)
 {
+    sl_cutouts *end = request->each + request->count;
     sl_id_filter ids;
     sl_id_filter_begin(&ids);
-    for (size_t i = 0; i < count; i++)
-        sl_id_filter_number(&ids, candids[i]);
-    wanted alerts = {candids, count, cutouts};
-    sl_mongo_query query = {.collection = SL_CUTOUTS_COLLECTION, .each = keep, .context = &alerts};
-    return sl_mongo_find_ids(((mongo_cutouts *)self)->mongo, &ids, NULL, query, err);
+    for (const sl_cutouts *one = request->each; one < end; one++)
+        if (one->state == SL_CUTOUTS_WANTED)
+            sl_id_filter_number(&ids, one->candid);
+    sl_mongo_budget budget = {SL_MAX_FETCH_BYTES};
+    sl_mongo_query query = {SL_CUTOUTS_COLLECTION, .each = keep, .context = (void *)request,
+                            .budget = &budget};
+    starling_error cause;
+    starling_status status =
+        sl_mongo_find_ids(((mongo_cutouts *)self)->mongo, &ids, NULL, query, &cause);
+    if (status == STARLING_NO_MEMORY)
+        return sl_pass_on(err, &cause);
+    for (sl_cutouts *one = request->each; !budget.spent && one < end; one++) {
+        if (one->state == SL_CUTOUTS_WANTED && status == STARLING_OK)
+            one->state = SL_CUTOUTS_ABSENT;
+        else if (one->state == SL_CUTOUTS_WANTED)
+            sl_cutouts_fault(one, SL_CUTOUTS_UNSERVED, cause.message);
+    }
+    return STARLING_OK;
 }
 
 static void close_store(sl_cutout_store *self) { free(self); }
 
-sl_cutout_store *sl_mongo_cutouts_new(sl_mongo *mongo)
+sl_cutout_store *sl_mongo_cutouts_new(sl_mongo *mongo, const sl_mongo_config *config)
 {
     mongo_cutouts *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     *self = (mongo_cutouts){{fetch, close_store}, mongo};
+    snprintf(self->store.name, sizeof self->store.name, "%s.%s", config->name,
+             SL_CUTOUTS_COLLECTION);
     return &self->store;
 }

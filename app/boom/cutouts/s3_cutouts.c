@@ -1,292 +1,237 @@
-/* Cutouts from S3, behind BOOM's Valkey cache. The cache is never a reason to fail. */
-#include "base/clock.h"
+/* Cutouts from S3: signed, path-style GETs, many at a time. */
 #include "boom/cutouts/encodings.h"
-#include "boom/cutouts/s3.h"
-#include "boom/valkey.h"
+#include "files/certificates.h"
 
+#include <curl/curl.h>
 #include <inttypes.h>
 
-#define CACHE_REST_NS (10 * SL_SECOND)
-#define REFUSAL_PAUSE_NS (100 * SL_MS)
+enum { IN_FLIGHT = 16, MAX_OBJECT_BYTES = 16 << 20 };
 
-/* An object is given up after this many refusals, and only while the bucket serves others. */
-enum { ATTEMPTS = 4 };
-
-/* Until the bucket has given an object, only this many are given up on the strength of its saying
- * that another does not exist: it says that even while it can decrypt none. */
-enum { MAX_GIVEN_UP_BLIND = 3 };
+typedef struct {
+    CURL *handle;
+    sl_cutouts *cutouts; /* that it is fetching; NULL if it is free */
+    bool too_large;
+    sl_buffer body;
+} transfer;
 
 typedef struct {
     sl_cutout_store store;
-    sl_s3_cutouts_options options;
-    sl_s3 *s3;
-    int64_t known_good; /* the last candid that S3 gave; 0 before the first */
-    size_t given_up;
-    int64_t busy_candid, busy_since_ns; /* the first that held up the last fetches; 0 if none did */
-    int64_t outwaited_candid;           /* the last for which patience ran out */
-    sl_valkey cache;
-    int64_t cache_rests_until_ns; /* 0 while it works */
-    sl_buffer entry;
+    const sl_s3_config *config;
+    CURLM *multi;
+    struct curl_slist *headers;
+    sl_buffer prefix; /* of each object's URL */
+    transfer transfers[IN_FLIGHT];
 } s3_cutouts;
 
+/* Of one fetch. */
 typedef struct {
-    sl_cutouts *cutouts; /* NULL once S3 has answered for good */
-    bool busy;
-    char cause[SL_S3_CAUSE_SIZE]; /* of the last refusal */
-} miss;
-
-/* The alerts that the cache did not have, and S3 has not yet answered for. */
-typedef struct {
-    s3_cutouts *self;
-    int64_t *candids;
-    miss *each;
-    size_t count;
-    size_t stored; /* SETEX commands whose replies are due */
+    const sl_cutout_request *request;
+    size_t next, busy, ended, timed_out, found, bytes;
     bool out_of_memory;
-} misses;
+} progress;
 
-static bool cache_is_up(const s3_cutouts *self)
+static size_t receive(char *bytes, size_t one, size_t size, void *context)
 {
-    return sl_now_ns() >= self->cache_rests_until_ns;
+    (void)one;
+    transfer *into = context;
+    into->too_large = into->body.size + size > MAX_OBJECT_BYTES;
+    if (!into->too_large)
+        sl_buffer_append(&into->body, bytes, size);
+    return into->too_large || into->body.failed ? CURL_WRITEFUNC_ERROR : size;
 }
 
-static void rest_cache(s3_cutouts *self, const starling_error *cause)
+static bool start(s3_cutouts *self, transfer *slot, sl_cutouts *cutouts, int64_t time_limit_ms)
 {
-    if (self->cache_rests_until_ns == 0)
-        sl_tell(&self->options.listener, "going on without the cutout cache: %s", cause->message);
-    self->cache_rests_until_ns = sl_now_ns() + CACHE_REST_NS;
+    char url[3 * SL_SETTING_SIZE];
+    snprintf(url, sizeof url, "%s%" PRId64 ".json", sl_buffer_string(&self->prefix),
+             cutouts->candid);
+    slot->too_large = false;
+    sl_buffer_clear(&slot->body);
+    if (curl_easy_setopt(slot->handle, CURLOPT_URL, url) != CURLE_OK ||
+        curl_easy_setopt(slot->handle, CURLOPT_TIMEOUT_MS, (long)time_limit_ms) != CURLE_OK ||
+        curl_multi_add_handle(self->multi, slot->handle) != CURLM_OK)
+        return false;
+    slot->cutouts = cutouts;
+    return true;
 }
 
-static void add_key(sl_valkey *cache, int64_t candid)
+static void free_slot(s3_cutouts *self, transfer *slot)
 {
-    char key[48];
-    snprintf(key, sizeof key, "ztf:cutout:%" PRId64, candid);
-    sl_valkey_text(cache, key);
+    if (slot->cutouts)
+        curl_multi_remove_handle(self->multi, slot->handle);
+    slot->cutouts = NULL;
 }
 
-/* NULL if the cache is down. */
-static redisReply *ask_cache(s3_cutouts *self, const int64_t *candids, size_t count)
+/* Of an error's body only the code is passed on: the rest can quote the request and its key. */
+static void take_error(const transfer *slot, long status)
 {
-    if (!cache_is_up(self))
-        return NULL;
-    sl_valkey_text(&self->cache, "MGET");
-    for (size_t i = 0; i < count; i++)
-        add_key(&self->cache, candids[i]);
-    redisReply *reply = NULL;
-    starling_error cause;
-    if (sl_valkey_call(&self->cache, REDIS_REPLY_ARRAY, &reply, &cause) == STARLING_OK)
-        self->cache_rests_until_ns = 0;
-    else
-        rest_cache(self, &cause);
-    return reply;
+    char code[64] = "";
+    const char *tag = strstr(sl_buffer_string(&slot->body), "<Code>");
+    if (tag && sscanf(tag, "<Code>%63[A-Za-z0-9]", code) != 1)
+        code[0] = '\0';
+    char cause[96];
+    snprintf(cause, sizeof cause, "HTTP %ld%s%s", status, code[0] ? " " : "", code);
+    /* A proxy's bare 404 says nothing of the object. */
+    bool absent = status == 404 && strcmp(code, "NoSuchKey") == 0;
+    sl_cutouts_fault(slot->cutouts, absent ? SL_CUTOUTS_ABSENT : SL_CUTOUTS_UNSERVED, cause);
 }
 
-static void read_cache(misses *missed, const int64_t *candids, size_t count, sl_cutouts *cutouts)
+static void take_object(const transfer *slot, progress *done)
 {
-    redisReply *reply = ask_cache(missed->self, candids, count);
-    for (size_t i = 0; i < count; i++) {
-        const redisReply *entry = reply && i < reply->elements ? reply->element[i] : NULL;
-        if (entry && entry->type == REDIS_REPLY_STRING &&
-            sl_cutouts_unpack((sl_bytes){(const uint8_t *)entry->str, entry->len}, &cutouts[i]))
-            continue;
-        missed->candids[missed->count] = candids[i];
-        missed->each[missed->count++].cutouts = &cutouts[i];
-    }
-    freeReplyObject(reply);
-}
-
-/* BOOM's filter workers read these next. */
-static void fill_cache(misses *missed, int64_t candid, const sl_cutouts *cutouts)
-{
-    s3_cutouts *self = missed->self;
-    int ttl_seconds = self->options.config->cache_ttl_seconds;
-    if (self->options.read_only || ttl_seconds == 0 || !cache_is_up(self))
-        return;
-    sl_buffer_clear(&self->entry);
-    sl_cutouts_pack(cutouts, &self->entry);
-    if (self->entry.failed)
-        return;
-    sl_valkey_text(&self->cache, "SETEX");
-    add_key(&self->cache, candid);
-    sl_valkey_number(&self->cache, ttl_seconds);
-    sl_valkey_bytes(&self->cache, sl_buffer_bytes(&self->entry));
-    starling_error cause;
-    if (sl_valkey_send(&self->cache, &cause) == STARLING_OK)
-        missed->stored++;
-    else
-        rest_cache(self, &cause);
-}
-
-static void await_cache(misses *missed)
-{
-    s3_cutouts *self = missed->self;
-    for (; missed->stored > 0 && self->cache.context; missed->stored--) {
-        redisReply *reply = NULL;
-        starling_error cause;
-        if (sl_valkey_receive(&self->cache, REDIS_REPLY_STATUS, &reply, &cause) != STARLING_OK)
-            rest_cache(self, &cause);
-        freeReplyObject(reply);
-    }
-    missed->stored = 0;
-}
-
-/* hiredis moves its whole backlog after each partial write, so the backlog is kept short. */
-enum { MAX_UNANSWERED_STORES = 16 };
-
-static void tell_unusable(const s3_cutouts *self, int64_t candid, const char *cause)
-{
-    sl_tell(&self->options.listener, "candid %" PRId64 ": cannot use its S3 object: %s", candid,
-            cause);
-}
-
-static void take_object(misses *missed, int64_t candid, sl_bytes body, sl_cutouts *cutouts)
-{
-    missed->self->known_good = candid;
+    sl_cutouts *cutouts = slot->cutouts;
     starling_error damage;
-    starling_status status = sl_cutouts_from_json(body, candid, cutouts, &damage);
-    missed->out_of_memory |= status == STARLING_NO_MEMORY;
-    if (status == STARLING_OK)
-        fill_cache(missed, candid, cutouts);
-    else
-        tell_unusable(missed->self, candid, damage.message);
-    if (missed->stored >= MAX_UNANSWERED_STORES)
-        await_cache(missed);
-}
-
-static void answered(void *context, const sl_s3_answer *answer)
-{
-    misses *missed = context;
-    int64_t candid = missed->candids[answer->index];
-    miss *one = &missed->each[answer->index];
-    one->busy = answer->outcome == SL_S3_BUSY;
-    if (one->busy || answer->outcome == SL_S3_REFUSED) {
-        snprintf(one->cause, sizeof one->cause, "%s", answer->cause);
+    starling_status status =
+        sl_cutouts_from_json(sl_buffer_bytes(&slot->body), cutouts->candid, cutouts, &damage);
+    done->out_of_memory |= status == STARLING_NO_MEMORY;
+    if (status != STARLING_OK) {
+        sl_cutouts_fault(cutouts, SL_CUTOUTS_DAMAGED, damage.message);
         return;
     }
-    if (answer->outcome == SL_S3_FOUND)
-        take_object(missed, candid, answer->body, one->cutouts);
-    else if (answer->outcome == SL_S3_TOO_LARGE)
-        tell_unusable(missed->self, candid, answer->cause);
-    one->cutouts = NULL;
+    cutouts->state = sl_cutouts_size(cutouts) ? SL_CUTOUTS_FOUND : SL_CUTOUTS_ABSENT;
+    done->found += cutouts->state == SL_CUTOUTS_FOUND;
+    done->bytes += sl_cutouts_size(cutouts);
 }
 
-static void drop_answered(misses *missed)
+static void take_answer(const transfer *slot, CURLcode result, progress *done)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < missed->count; i++) {
-        if (!missed->each[i].cutouts)
+    long status = 0;
+    curl_easy_getinfo(slot->handle, CURLINFO_RESPONSE_CODE, &status);
+    done->out_of_memory |= slot->body.failed;
+    done->timed_out += result == CURLE_OPERATION_TIMEDOUT;
+    done->ended++;
+    if (slot->too_large && status == 200)
+        sl_cutouts_fault(slot->cutouts, SL_CUTOUTS_DAMAGED, "it is over 16 MiB");
+    else if (result != CURLE_OK)
+        sl_cutouts_fault(slot->cutouts, SL_CUTOUTS_UNSERVED, curl_easy_strerror(result));
+    else if (status != 200)
+        take_error(slot, status);
+    else
+        take_object(slot, done);
+}
+
+static void fill_slots(s3_cutouts *self, progress *done)
+{
+    const sl_cutout_request *request = done->request;
+    for (transfer *slot = self->transfers; slot < self->transfers + IN_FLIGHT; slot++) {
+        while (done->next < request->count && request->each[done->next].state != SL_CUTOUTS_WANTED)
+            done->next++;
+        if (slot->cutouts || done->next == request->count)
             continue;
-        missed->candids[kept] = missed->candids[i];
-        missed->each[kept++] = missed->each[i];
+        done->out_of_memory |=
+            !start(self, slot, &request->each[done->next++], request->time_limit_ms);
+        done->busy++;
     }
-    missed->count = kept;
 }
 
-/* The object whose refusal means that the whole bucket is out of service. */
-static int64_t witness(const misses *missed)
+/* Takes the answers that have come, or waits a little if none has. */
+static void collect(s3_cutouts *self, progress *done)
 {
-    const s3_cutouts *self = missed->self;
-    bool suspect = !self->known_good && self->given_up + missed->count > MAX_GIVEN_UP_BLIND;
-    return suspect ? missed->candids[0] : self->known_good;
-}
-
-/* Leaves in `missed` the objects that were refused each time, while the bucket was in service. */
-static starling_status ask_s3(misses *missed, starling_error *err)
-{
-    s3_cutouts *self = missed->self;
-    for (int attempt = 0; attempt < ATTEMPTS && missed->count > 0; attempt++) {
-        sl_sleep_ns(attempt * REFUSAL_PAUSE_NS);
-        SL_TRY(sl_s3_get(self->s3, missed->candids, missed->count, answered, missed, err));
-        drop_answered(missed);
-        if (missed->out_of_memory)
-            return sl_out_of_memory(err);
-        if (missed->count > 0)
-            SL_TRY(sl_s3_probe(self->s3, witness(missed), err));
+    int running;
+    CURLMcode code = curl_multi_perform(self->multi, &running);
+    size_t ended_before = done->ended;
+    for (const CURLMsg *message; (message = curl_multi_info_read(self->multi, &running));) {
+        transfer *slot = self->transfers;
+        while (slot->handle != message->easy_handle)
+            slot++;
+        take_answer(slot, message->data.result, done);
+        free_slot(self, slot);
+        done->busy--;
     }
-    return STARLING_OK;
+    if (code == CURLM_OK && done->ended == ended_before)
+        code = curl_multi_poll(self->multi, NULL, 0, 100, NULL);
+    done->out_of_memory |= code != CURLM_OK; /* its only failure on sound handles */
 }
 
-/* A busy store refuses at random. So that is an outage, until one object has been refused in every
- * fetch for as long as patience lasts. The wait may cost the claim its lease, so it is not made
- * again when the same alert comes back. */
-static starling_status wait_out_busy(misses *missed, int64_t since_ns, starling_error *err)
+static bool should_end(const progress *done)
 {
-    s3_cutouts *self = missed->self;
-    size_t first = 0;
-    while (first < missed->count && !missed->each[first].busy)
-        first++;
-    if (first == missed->count || missed->candids[first] == self->outwaited_candid)
-        return STARLING_OK;
-    if (!since_ns || missed->candids[first] != self->busy_candid)
-        since_ns = sl_now_ns();
-    if (sl_now_ns() - since_ns >= self->options.patience_ns) {
-        self->outwaited_candid = missed->candids[first];
-        return STARLING_OK;
+    const sl_cutout_request *request = done->request;
+    bool store_is_silent = done->ended >= IN_FLIGHT && done->timed_out == done->ended;
+    return done->out_of_memory || store_is_silent || done->bytes >= SL_MAX_FETCH_BYTES ||
+           (request->enough && done->found >= request->enough) ||
+           (request->stopping && *request->stopping);
+}
+
+static starling_status fetch(sl_cutout_store *store, const sl_cutout_request *request,
+                             starling_error *err)
+{
+    s3_cutouts *self = (s3_cutouts *)store;
+    progress done = {request};
+    while (!should_end(&done)) {
+        fill_slots(self, &done);
+        if (done.busy == 0)
+            break;
+        collect(self, &done);
     }
-    self->busy_candid = missed->candids[first];
-    self->busy_since_ns = since_ns;
-    return sl_fail(err, STARLING_IO_ERROR, "S3 bucket %s: candid %" PRId64 ": %s",
-                   self->options.config->bucket_name, self->busy_candid, missed->each[first].cause);
-}
-
-static starling_status read_s3(misses *missed, starling_error *err)
-{
-    s3_cutouts *self = missed->self;
-    int64_t busy_since_ns = self->busy_since_ns;
-    self->busy_since_ns = 0;
-    SL_TRY(ask_s3(missed, err));
-    SL_TRY(wait_out_busy(missed, busy_since_ns, err));
-    self->given_up += missed->count;
-    for (size_t i = 0; i < missed->count; i++)
-        tell_unusable(self, missed->candids[i], missed->each[i].cause);
-    return STARLING_OK;
-}
-
-static starling_status fetch(sl_cutout_store *store, const int64_t *candids, size_t count,
-                             sl_cutouts *cutouts, starling_error *err)
-{
-    if (count == 0)
-        return STARLING_OK;
-    misses missed = {
-        .self = (s3_cutouts *)store,
-        .candids = calloc(count, sizeof *missed.candids),
-        .each = calloc(count, sizeof *missed.each),
-    };
-    starling_status status;
-    if (missed.candids && missed.each) {
-        read_cache(&missed, candids, count, cutouts);
-        status = read_s3(&missed, err);
-        await_cache(&missed);
-    } else {
-        status = sl_out_of_memory(err);
-    }
-    free(missed.candids);
-    free(missed.each);
-    return status;
+    for (int i = 0; i < IN_FLIGHT; i++)
+        free_slot(self, &self->transfers[i]);
+    return done.out_of_memory ? sl_out_of_memory(err) : STARLING_OK;
 }
 
 static void close_store(sl_cutout_store *store)
 {
     s3_cutouts *self = (s3_cutouts *)store;
-    sl_s3_free(self->s3);
-    sl_valkey_close(&self->cache);
-    sl_buffer_free(&self->entry);
+    for (int i = 0; i < IN_FLIGHT; i++) {
+        curl_easy_cleanup(self->transfers[i].handle);
+        sl_buffer_free(&self->transfers[i].body);
+    }
+    curl_multi_cleanup(self->multi);
+    curl_slist_free_all(self->headers);
+    curl_global_cleanup();
+    sl_buffer_free(&self->prefix);
     free(self);
 }
 
-sl_cutout_store *sl_s3_cutouts_new(sl_s3_cutouts_options options)
+static bool prepare(const s3_cutouts *self, transfer *slot)
 {
-    s3_cutouts *self = malloc(sizeof *self);
-    if (!self)
+    char signing[SL_SETTING_SIZE + 16];
+    snprintf(signing, sizeof signing, "aws:amz:%s:s3", self->config->region);
+    CURL *handle = slot->handle = sl_curl_new();
+    bool ready = handle && !curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https") &&
+                 !curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L) &&
+                 !curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 128L << 10) &&
+                 !curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive) &&
+                 !curl_easy_setopt(handle, CURLOPT_WRITEDATA, slot) &&
+                 !curl_easy_setopt(handle, CURLOPT_HTTPHEADER, self->headers);
+    if (!ready || !self->config->access_key[0])
+        return ready;
+    return !curl_easy_setopt(handle, CURLOPT_AWS_SIGV4, signing) &&
+           !curl_easy_setopt(handle, CURLOPT_USERNAME, self->config->access_key) &&
+           !curl_easy_setopt(handle, CURLOPT_PASSWORD, self->config->secret_key);
+}
+
+void sl_s3_cutouts_prefix(const sl_s3_config *config, sl_buffer *url)
+{
+    int length = (int)strlen(config->endpoint_url);
+    while (length > 0 && config->endpoint_url[length - 1] == '/')
+        length--;
+    if (length > 0)
+        sl_buffer_printf(url, "%.*s", length, config->endpoint_url);
+    else
+        sl_buffer_printf(url, "https://s3.%s.amazonaws.com", config->region);
+    sl_buffer_printf(url, "/%s/ztf/cutouts/", config->bucket_name);
+}
+
+sl_cutout_store *sl_s3_cutouts_new(const sl_s3_config *config)
+{
+    s3_cutouts *self = calloc(1, sizeof *self);
+    if (!self || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+        free(self);
         return NULL;
-    *self = (s3_cutouts){
-        .store = {fetch, close_store},
-        .options = options,
-        .s3 = sl_s3_new(options.config),
-        .cache.address = &options.config->cache,
-    };
-    if (self->s3)
+    }
+    self->store = (sl_cutout_store){fetch, close_store};
+    snprintf(self->store.name, sizeof self->store.name, "S3 bucket %s", config->bucket_name);
+    self->config = config;
+    sl_s3_cutouts_prefix(config, &self->prefix);
+
+    /* AWS requires this header, though other servers do not. */
+    self->headers = curl_slist_append(NULL, "x-amz-content-sha256: UNSIGNED-PAYLOAD");
+    self->multi = curl_multi_init();
+    bool ready = self->headers && self->multi && !self->prefix.failed &&
+                 !curl_multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, (long)IN_FLIGHT);
+    for (int i = 0; ready && i < IN_FLIGHT; i++)
+        ready = prepare(self, &self->transfers[i]);
+    if (ready)
         return &self->store;
-    free(self);
+    close_store(&self->store);
     return NULL;
 }

@@ -79,11 +79,15 @@ static void write_queue(page *out, const sl_claim_counts *counts)
     begin(out, "starling_queue_depth", "gauge", "Elements in Valkey's lists, for all workers.");
     sample(out, (double)counts->depths.queued, ",list=\"input\"");
     sample(out, (double)counts->depths.in_flight, ",list=\"in_flight\"");
+    sample(out, (double)counts->depths.set_aside, ",list=\"set_aside\"");
     sample(out, (double)counts->depths.dead, ",list=\"dead\"");
     sample(out, (double)counts->depths.filter_queue, ",list=\"filter\"");
     single(out, "starling_alerts_reclaimed_total", "counter",
            "Alerts that this worker returned to the queue from overdue lists.",
            (double)counts->reclaimed);
+    single(out, "starling_alerts_set_aside_total", "counter",
+           "Alerts that this worker set aside, as a server could not serve them.",
+           (double)counts->set_aside);
     single(out, "starling_alerts_surrendered_total", "counter",
            "Alerts that were reclaimed from this worker.", (double)counts->lost);
 }

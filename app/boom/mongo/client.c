@@ -9,15 +9,50 @@
 struct sl_mongo {
     const sl_mongo_config *config;
     mongoc_client_pool_t *pool;
+    bool asks_if_primary; /* the driver does not, when it uses one host directly */
 };
 
-enum { UNAUTHORIZED = 13 };
+enum { UNAUTHORIZED = 13, NOT_PRIMARY = 13435 };
 
 /* The driver's log quotes URIs, which can hold secrets. Its errors reach us by other means. */
 static void start_driver(void)
 {
     mongoc_log_set_handler(NULL, NULL);
     mongoc_init();
+}
+
+/* `is_member` may be NULL. */
+static bool is_primary(mongoc_client_t *client, bool *is_member, bson_error_t *error)
+{
+    bson_t *hello = BCON_NEW("hello", BCON_INT32(1));
+    bson_t reply;
+    bool answered = mongoc_client_command_simple(client, "admin", hello, NULL, &reply, error);
+    bson_iter_t at;
+    bool primary = bson_iter_init_find(&at, &reply, "isWritablePrimary") && bson_iter_as_bool(&at);
+    if (is_member)
+        *is_member = bson_has_field(&reply, "setName");
+    if (answered && !primary)
+        bson_set_error(
+            error, MONGOC_ERROR_SERVER, NOT_PRIMARY,
+            "it is not the primary; with replica_set, and without directConnection=true, "
+            "the worker follows the primary");
+    bson_destroy(&reply);
+    bson_destroy(hello);
+    return answered && primary;
+}
+
+static starling_status read_cursor(mongoc_cursor_t *cursor, const sl_mongo_query *query,
+                                   bson_error_t *error)
+{
+    sl_mongo_budget *budget = query->budget ? query->budget : &(sl_mongo_budget){SIZE_MAX};
+    size_t bytes = 0;
+    for (const bson_t *document; !budget->spent && mongoc_cursor_next(cursor, &document);) {
+        if (query->each && !query->each(query->context, document))
+            return STARLING_NO_MEMORY;
+        bytes += document->len;
+        budget->spent = bytes >= budget->most_bytes;
+    }
+    return mongoc_cursor_error(cursor, error) ? STARLING_IO_ERROR : STARLING_OK;
 }
 
 /* STARLING_IO_ERROR comes with `error` set. */
@@ -28,12 +63,10 @@ static starling_status find(sl_mongo *mongo, const sl_mongo_query *query, bson_e
         mongoc_client_get_collection(client, mongo->config->name, query->collection);
     mongoc_cursor_t *cursor =
         mongoc_collection_find_with_opts(collection, query->filter, query->options, NULL);
-    starling_status status = STARLING_OK;
-    const bson_t *document;
-    while (status == STARLING_OK && mongoc_cursor_next(cursor, &document))
-        if (query->each && !query->each(query->context, document))
-            status = STARLING_NO_MEMORY;
-    if (mongoc_cursor_error(cursor, error))
+    starling_status status = STARLING_IO_ERROR;
+    if (!mongo->asks_if_primary || is_primary(client, NULL, error))
+        status = read_cursor(cursor, query, error);
+    if (status == STARLING_OK && mongo->asks_if_primary && !is_primary(client, NULL, error))
         status = STARLING_IO_ERROR;
     mongoc_cursor_destroy(cursor);
     mongoc_collection_destroy(collection);
@@ -66,16 +99,22 @@ static starling_status try_reading(sl_mongo *mongo, const char *collection, star
     return sl_mongo_fail(mongo->config, refused ? STARLING_BAD_INPUT : status, error.message, err);
 }
 
-starling_status sl_mongo_open(const sl_mongo_config *config, const char *collection,
-                              sl_mongo **mongo, starling_error *err)
+static starling_status require_primary(sl_mongo *mongo, starling_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_driver);
-    mongoc_uri_t *uri;
-    SL_TRY(sl_mongo_uri_new(config, &uri, err));
+    mongoc_client_t *client = mongoc_client_pool_pop(mongo->pool);
+    bson_error_t error;
+    bool primary = is_primary(client, &mongo->asks_if_primary, &error);
+    mongoc_client_pool_push(mongo->pool, client);
+    return primary ? STARLING_OK
+                   : sl_mongo_fail(mongo->config, STARLING_IO_ERROR, error.message, err);
+}
+
+static starling_status connect_to(const mongoc_uri_t *uri, const sl_mongo_config *config,
+                                  const char *collection, sl_mongo_member member, sl_mongo **mongo,
+                                  starling_error *err)
+{
     bson_error_t error;
     mongoc_client_pool_t *pool = mongoc_client_pool_new_with_error(uri, &error);
-    mongoc_uri_destroy(uri);
     if (!pool) /* an SRV record is looked up here */
         return sl_mongo_fail(config, config->srv ? STARLING_IO_ERROR : STARLING_BAD_INPUT,
                              error.message, err);
@@ -84,10 +123,34 @@ starling_status sl_mongo_open(const sl_mongo_config *config, const char *collect
     sl_mongo *self = bson_malloc(sizeof *self);
     *self = (sl_mongo){config, pool};
     starling_status status = try_reading(self, collection, err);
+    if (status == STARLING_OK && member == SL_PRIMARY_ONLY &&
+        mongoc_uri_get_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, false))
+        status = require_primary(self, err);
     if (status == STARLING_OK)
         *mongo = self;
     else
         sl_mongo_close(self);
+    return status;
+}
+
+starling_status sl_mongo_open(const sl_mongo_config *config, const char *collection,
+                              sl_mongo_member member, sl_mongo **mongo, starling_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_driver);
+    mongoc_uri_t *uri;
+    SL_TRY(sl_mongo_uri_new(config, &uri, err));
+    starling_status status = STARLING_IO_ERROR;
+    bool may_be_direct = sl_mongo_uri_may_be_direct(config, uri);
+    if (!may_be_direct || config->replica_set[0])
+        status = connect_to(uri, config, collection, member, mongo, err);
+    /* BOOM always uses its host directly, so the names that a set gives for its members may be ones
+     * that no client can reach. */
+    if (may_be_direct && status == STARLING_IO_ERROR) {
+        mongoc_uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
+        status = connect_to(uri, config, collection, member, mongo, err);
+    }
+    mongoc_uri_destroy(uri);
     return status;
 }
 
@@ -134,6 +197,8 @@ starling_status sl_mongo_find_ids(sl_mongo *mongo, sl_id_filter *ids, const bson
         BSON_APPEND_DOCUMENT(&options, "projection", projection);
     query.filter = &ids->filter;
     query.options = &options;
+    if (query.budget)
+        query.budget->spent = false;
     starling_status status = ids->count ? sl_mongo_find(mongo, &query, err) : STARLING_OK;
     bson_destroy(&options);
     bson_destroy(&ids->filter);

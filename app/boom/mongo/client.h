@@ -12,11 +12,19 @@
 
 typedef struct sl_mongo sl_mongo;
 
+/* Which member of a replica set may answer. Any but the primary can lack the newest alerts. */
+typedef enum { SL_PRIMARY_ONLY, SL_ANY_MEMBER } sl_mongo_member;
+
 /* Borrows `config`, connects, and tries a read of `collection`. STARLING_IO_ERROR means that the
  * server may yet come up; STARLING_BAD_INPUT that the settings or credentials are wrong. */
 starling_status sl_mongo_open(const sl_mongo_config *config, const char *collection,
-                              sl_mongo **mongo, starling_error *err);
+                              sl_mongo_member member, sl_mongo **mongo, starling_error *err);
 void sl_mongo_close(sl_mongo *mongo); /* accepts NULL */
+
+typedef struct {
+    size_t most_bytes; /* a find ends with the document that reaches this */
+    bool spent;        /* the last one did, so more documents may match */
+} sl_mongo_budget;
 
 typedef struct {
     const char *collection;
@@ -24,6 +32,7 @@ typedef struct {
     /* Borrows the document; returns false if memory runs out. */
     bool (*each)(void *context, const bson_t *document);
     void *context;
+    sl_mongo_budget *budget; /* may be NULL */
 } sl_mongo_query;
 
 starling_status sl_mongo_find(sl_mongo *mongo, const sl_mongo_query *query, starling_error *err);

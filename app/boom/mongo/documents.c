@@ -2,6 +2,9 @@
 
 #include "record/alert.h"
 
+/* Of one collection's documents. Less than one reply of the server's, so that no more is sent. */
+enum { MOST_SHELF_BYTES = 12 << 20 };
+
 typedef struct {
     int64_t number;          /* an _id is a number or text */
     char text[SL_NAME_SIZE]; /* empty for a number */
@@ -15,6 +18,7 @@ typedef struct {
     entry *entries; /* sorted and unique once loaded */
     size_t count, capacity;
     sl_buffer bytes;
+    sl_mongo_budget budget;
 } shelf;
 
 struct sl_documents {
@@ -95,7 +99,8 @@ static starling_status fill_shelf(sl_mongo *mongo, shelf *which, starling_error 
         which->entries[unique++] = *wanted;
     }
     which->count = unique;
-    sl_mongo_query query = {.collection = which->collection, .each = keep, .context = which};
+    sl_mongo_query query = {
+        .collection = which->collection, .each = keep, .context = which, .budget = &which->budget};
     return sl_mongo_find_ids(mongo, &ids, which->projection, query, err);
 }
 
@@ -128,18 +133,23 @@ starling_status sl_documents_load(sl_documents *documents, const int64_t *candid
     return follow(documents->mongo, &documents->objects, LSST_ID, &documents->lsst_objects, err);
 }
 
-static sl_member look_up(const shelf *from, sl_member id)
+static sl_member look_up(const shelf *from, sl_member id, bool *left_out)
 {
-    return document_of(from, find_entry(from, id));
+    const entry *found = find_entry(from, id);
+    *left_out |= found && found->size == 0 && from->budget.spent;
+    return document_of(from, found);
 }
 
 sl_alert_documents sl_documents_get(const sl_documents *documents, int64_t candid)
 {
-    sl_alert_documents found;
+    sl_alert_documents found = {0};
     found.alert =
-        look_up(&documents->alerts, (sl_member){.kind = SL_MEMBER_NUMBER, .integer = candid});
-    found.object = look_up(&documents->objects, sl_member_find(&found.alert, OBJECT_ID));
-    found.lsst_object = look_up(&documents->lsst_objects, sl_member_find(&found.object, LSST_ID));
+        look_up(&documents->alerts, (sl_member){.kind = SL_MEMBER_NUMBER, .integer = candid},
+                &found.left_out);
+    found.object =
+        look_up(&documents->objects, sl_member_find(&found.alert, OBJECT_ID), &found.left_out);
+    found.lsst_object =
+        look_up(&documents->lsst_objects, sl_member_find(&found.object, LSST_ID), &found.left_out);
     return found;
 }
 
@@ -173,6 +183,9 @@ sl_documents *sl_documents_new(sl_mongo *mongo, sl_load_purpose purpose)
     self->objects = (shelf){SL_OBJECTS_COLLECTION, bson_new()};
     self->lsst_objects = (shelf){SL_LSST_COLLECTION, bson_new()};
 
+    size_t most_bytes = purpose == SL_LOAD_TO_COMPARE ? SIZE_MAX : MOST_SHELF_BYTES;
+    self->alerts.budget = self->objects.budget = self->lsst_objects.budget =
+        (sl_mongo_budget){most_bytes};
     if (purpose != SL_LOAD_TO_COMPARE) /* an empty projection keeps everything */
         project(&self->alerts, "", OBJECT_ID " candidate");
     project(&self->objects, "", "aliases.LSST");

@@ -7,6 +7,7 @@
 /* Each is absent if it is not stored, and borrowed until the next load. */
 typedef struct {
     sl_member alert, object, lsst_object;
+    bool left_out; /* the load had no room for them, so their absence says nothing */
 } sl_alert_documents;
 
 typedef enum {
@@ -21,6 +22,8 @@ typedef struct sl_documents sl_documents;
 sl_documents *sl_documents_new(sl_mongo *mongo, sl_load_purpose purpose); /* NULL: no memory */
 void sl_documents_free(sl_documents *documents);
 
+/* Long histories can leave some alerts out, though never all, and none that is loaded to compare.
+ */
 starling_status sl_documents_load(sl_documents *documents, const int64_t *candids, size_t count,
                                   starling_error *err);
 sl_alert_documents sl_documents_get(const sl_documents *documents, int64_t candid);

@@ -4,7 +4,7 @@
 
 #include "base/julian.h"
 #include "boom/mongo/results.h"
-#include "boom/queue/claims.h"
+#include "boom/queue/job.h"
 #include "engine/schema.h"
 
 #include <time.h>
@@ -55,7 +55,7 @@ static bool describe(void *context, size_t index, int64_t *candid, bson_t *set)
 static void refused(void *context, size_t index, const char *cause)
 {
     sl_job *job = ((lane *)context)->updates[index].job;
-    snprintf(job->dead_reason, sizeof job->dead_reason, "write_refused: %s", cause);
+    sl_job_condemn(job, "write_refused: %s", cause);
 }
 
 static starling_status try_write(void *context, starling_error *err)
@@ -108,7 +108,7 @@ static starling_status write_results(sl_sink *sink, const sl_alert *alerts,
     double now_jd = julian_date_now();
     for (size_t i = 0; i < count; i++) {
         sl_job *job = alerts[i].receipt;
-        if (job->claim->lost)
+        if (!sl_job_is_wanted(job))
             continue;
         lane *into = &self->lanes[self->filling];
         bson_reinit(self->set);

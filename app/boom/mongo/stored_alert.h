@@ -2,7 +2,7 @@
 #pragma once
 
 #include "boom/mongo/documents.h"
-#include "record/alert.h"
+#include "science/light_curve.h"
 
 /* A point, with what only Babamul reads. A number that is not stored is NaN. */
 typedef struct {
@@ -16,6 +16,14 @@ typedef struct {
     sl_stored_point *points;
     size_t count, capacity;
 } sl_stored_history;
+
+/* An alert with all that it was read from. Everything is borrowed. */
+typedef struct {
+    const sl_alert *alert;
+    const sl_alert_documents *documents;
+    const sl_stored_history *history;
+    sl_light_curves *curves; /* working memory */
+} sl_stored_alert;
 
 /* Fills a cleared alert, but for its stamps, and replaces `history`. A point without a time or a
  * band is left out. STARLING_BAD_INPUT, with "kind: detail" for its cause, if the alert cannot be

@@ -91,9 +91,6 @@ static mongoc_uri_t *make_uri(const sl_mongo_config *config)
     mongoc_uri_set_option_as_int32(uri, MONGOC_URI_WAITQUEUETIMEOUTMS, 0); /* a pop never fails */
     if (!mongoc_uri_has_option(uri, MONGOC_URI_APPNAME))
         mongoc_uri_set_appname(uri, "starling");
-    bool one_host = !config->srv && !mongoc_uri_get_hosts(uri)->next;
-    if (one_host && !mongoc_uri_has_option(uri, MONGOC_URI_DIRECTCONNECTION))
-        mongoc_uri_set_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, true);
     if (config->replica_set[0])
         mongoc_uri_set_option_as_utf8(uri, MONGOC_URI_REPLICASET, config->replica_set);
     if (logs_in(config) && !bson_has_field(mongoc_uri_get_credentials(uri), MONGOC_URI_AUTHSOURCE))
@@ -124,4 +121,10 @@ starling_status sl_mongo_uri_new(const sl_mongo_config *config, mongoc_uri_t **u
     mongoc_uri_destroy(*uri);
     *uri = NULL;
     return sl_mongo_fail(config, STARLING_BAD_INPUT, fault, err);
+}
+
+bool sl_mongo_uri_may_be_direct(const sl_mongo_config *config, const mongoc_uri_t *uri)
+{
+    return !config->srv && !mongoc_uri_get_hosts(uri)->next &&
+           !mongoc_uri_has_option(uri, MONGOC_URI_DIRECTCONNECTION);
 }

@@ -9,6 +9,9 @@
 starling_status sl_mongo_uri_new(const sl_mongo_config *config, mongoc_uri_t **uri,
                                  starling_error *err);
 
+/* True if it has one host, and does not say whether to use that one alone. */
+bool sl_mongo_uri_may_be_direct(const sl_mongo_config *config, const mongoc_uri_t *uri);
+
 /* Records `cause` after the server's address, and returns `status`. */
 starling_status sl_mongo_fail(const sl_mongo_config *config, starling_status status,
                               const char *cause, starling_error *err);

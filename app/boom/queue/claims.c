@@ -1,8 +1,5 @@
 #include "boom/queue/claims.h"
 
-#include "base/order.h"
-#include "base/text.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -14,7 +11,7 @@
 
 /* A worker that a server has held up for this many leases lets its lists go: the fault may be this
  * machine's alone. */
-enum { PATIENCE_IN_LEASES = 3, RENEWALS_PER_LEASE = 10, MAX_ELEMENT_SHOWN = 128 };
+enum { PATIENCE_IN_LEASES = 3, RENEWALS_PER_LEASE = 10 };
 
 /* A kill looks like a crash from outside, and 50 kills in half a minute can meet one sound alert
  * seven times. So it takes many to condemn an alert. */
@@ -36,52 +33,6 @@ struct sl_claims {
     sl_claim_counts counts;
 };
 
-static void free_claim(sl_claim *claim)
-{
-    for (size_t i = 0; i < claim->count; i++)
-        sl_buffer_free(&claim->jobs[i].babamul_record);
-    sl_buffer_free(&claim->settlement.forwarded);
-    sl_buffer_free(&claim->settlement.dead);
-    sl_buffer_free(&claim->settlement.returned);
-    free(claim->jobs);
-    free(claim);
-}
-
-static bool parse_candid(const redisReply *element, int64_t *candid)
-{
-    return element->len > 0 && strlen(element->str) == element->len &&
-           !isspace((unsigned char)element->str[0]) && sl_parse_integer(element->str, candid);
-}
-
-static void reject_element(sl_claim *claim, const redisReply *element)
-{
-    char shown[MAX_ELEMENT_SHOWN + 1] = "";
-    for (size_t i = 0; i < SL_MIN(element->len, MAX_ELEMENT_SHOWN); i++)
-        shown[i] = isprint((unsigned char)element->str[i]) ? element->str[i] : '?';
-    sl_dead_letter(&claim->settlement.dead, shown,
-                   "bad_candid: the element is not a 64-bit integer");
-}
-
-static bool add_jobs(sl_claim *claim, const redisReply *elements)
-{
-    claim->jobs = calloc(elements->elements, sizeof *claim->jobs);
-    if (!claim->jobs)
-        return false;
-    size_t parsed = 0;
-    for (size_t i = 0; i < elements->elements; i++) {
-        if (parse_candid(elements->element[i], &claim->jobs[parsed].candid))
-            claim->jobs[parsed++].claim = claim;
-        else
-            reject_element(claim, elements->element[i]);
-    }
-    qsort(claim->jobs, parsed, sizeof *claim->jobs, sl_order_int64s);
-    for (size_t i = 0; i < parsed; i++)
-        if (i == 0 || claim->jobs[i].candid != claim->jobs[claim->count - 1].candid)
-            claim->jobs[claim->count++].candid = claim->jobs[i].candid;
-    claim->unreleased = claim->count;
-    return !claim->settlement.dead.failed;
-}
-
 static void tally(sl_claims *claims, uint64_t *counter, uint64_t more)
 {
     pthread_mutex_lock(&claims->counts_lock);
@@ -97,24 +48,6 @@ static size_t count_lines(const sl_buffer *text)
     return lines;
 }
 
-/* The sinks skip a lost claim's alerts, and a Valkey that restarts from an older copy of its data
- * can give the lease back. */
-static void sort_jobs(sl_claim *claim)
-{
-    sl_settlement *settlement = &claim->settlement;
-    claim->sorted = true;
-    for (const sl_job *job = claim->jobs; job < claim->jobs + claim->count; job++) {
-        char candid[24];
-        snprintf(candid, sizeof candid, "%" PRId64, job->candid);
-        if (job->dead_reason[0])
-            sl_dead_letter(&settlement->dead, candid, job->dead_reason);
-        else if (job->enriched && !claim->lost)
-            sl_buffer_printf(&settlement->forwarded, "%d,%s\n", job->programid, candid);
-        else
-            sl_buffer_printf(&settlement->returned, "%s\n", candid);
-    }
-}
-
 static void record_settlement(sl_claims *claims, const sl_claim *claim, bool held)
 {
     const sl_settlement *settlement = &claim->settlement;
@@ -128,6 +61,7 @@ static void record_settlement(sl_claims *claims, const sl_claim *claim, bool hel
     size_t dead = count_lines(&settlement->dead);
     tally(claims, &claims->counts.finished, count_lines(&settlement->forwarded));
     tally(claims, &claims->counts.dead, dead);
+    tally(claims, &claims->counts.set_aside, sl_claim_tell_set_aside(claim, listener));
     const char *first = sl_buffer_string(&settlement->dead);
     if (dead > 0)
         sl_tell(listener, "%zu to %s, the first: %.*s", dead, claims->lists.dead,
@@ -140,7 +74,7 @@ static void forget(sl_claims *claims, sl_claim *claim)
     while (*link != claim)
         link = &(*link)->next;
     *link = claim->next;
-    free_claim(claim);
+    sl_claim_free(claim);
 }
 
 typedef struct {
@@ -153,8 +87,7 @@ static starling_status try_settle(void *context, starling_error *err)
 {
     sl_claims *claims = ((settling *)context)->claims;
     sl_claim *claim = ((settling *)context)->claim;
-    if (!claim->sorted) /* only once: after a lost reply, a settled claim looks like a lost one */
-        sort_jobs(claim);
+    sl_claim_sort(claim);
 
     bool held;
     pthread_mutex_lock(&claims->lock);
@@ -182,30 +115,22 @@ starling_status sl_claims_release(sl_claims *claims, sl_job *job, starling_error
 }
 
 /* A failed attempt keeps its number, so the next one finds the list if only the reply was lost. */
-static starling_status take_locked(sl_claims *claims, int limit, sl_claim **taken,
-                                   starling_error *err)
+static starling_status take_locked(sl_claims *claims, sl_claim_from from, int limit,
+                                   sl_claim **taken, starling_error *err)
 {
     /* With nothing else in hand, a crash can be laid only on the suspects. */
     if (claims->held && claims->held->failed_attempts > 0)
         return STARLING_OK;
-    sl_claim *claim = calloc(1, sizeof *claim);
-    if (!claim)
-        return sl_out_of_memory(err);
-    snprintf(claim->list, sizeof claim->list, "%.*s" SL_IN_FLIGHT "%s:%" PRIu64, SL_MAX_QUEUE_NAME,
+    char list[SL_KEY_SIZE];
+    snprintf(list, sizeof list, "%.*s" SL_IN_FLIGHT "%s:%" PRIu64, SL_MAX_QUEUE_NAME,
              claims->lists.queue, claims->worker_id, claims->next_number);
-    redisReply *reply = NULL;
-    starling_status status =
-        sl_lists_claim(&claims->lists, claim->list, limit, !claims->held, &reply, err);
-    bool any = status == STARLING_OK && reply->elements == 2 && reply->element[1]->elements > 0;
-    if (any) {
-        claim->failed_attempts = reply->element[0]->integer;
-        status = add_jobs(claim, reply->element[1]) ? status : sl_out_of_memory(err);
-    }
+    redisReply *reply;
+    SL_TRY(sl_lists_claim(&claims->lists, list, from, limit, !claims->held, &reply, err));
+    bool any = reply->elements == 3 && reply->element[1]->elements > 0;
+    sl_claim *claim = any ? sl_claim_new(list, reply) : NULL;
     freeReplyObject(reply);
-    if (!any || status != STARLING_OK) {
-        free_claim(claim);
-        return status;
-    }
+    if (!claim)
+        return any ? sl_out_of_memory(err) : STARLING_OK;
     claims->next_number++;
     claim->next = claims->held;
     claims->held = *taken = claim;
@@ -224,16 +149,17 @@ static bool admit(const sl_claims *claims, sl_claim *claim)
                 suspect->candid, claim->failed_attempts);
         return true;
     }
-    snprintf(suspect->dead_reason, sizeof suspect->dead_reason,
-             "too_many_attempts: %lld workers ended while they held it", claim->failed_attempts);
+    sl_job_condemn(suspect, "too_many_attempts: %lld workers ended while they held it",
+                   claim->failed_attempts);
     return false;
 }
 
-starling_status sl_claims_take(sl_claims *claims, int limit, sl_claim **claim, starling_error *err)
+starling_status sl_claims_take(sl_claims *claims, sl_claim_from from, int limit, sl_claim **claim,
+                               starling_error *err)
 {
     *claim = NULL;
     pthread_mutex_lock(&claims->lock);
-    starling_status status = take_locked(claims, limit, claim, err);
+    starling_status status = take_locked(claims, from, limit, claim, err);
     pthread_mutex_unlock(&claims->lock);
     if (*claim && !admit(claims, *claim)) {
         status = settle(claims, *claim, err);
@@ -314,7 +240,7 @@ bool sl_claims_drained(sl_claims *claims)
     sl_depths depths;
     pthread_mutex_lock(&claims->lock);
     bool drained = !claims->held && sl_lists_depths(&claims->lists, &depths, NULL) == STARLING_OK &&
-                   depths.queued == 0 && depths.claims == 0;
+                   depths.queued == 0 && depths.claims == 0 && depths.set_aside == 0;
     pthread_mutex_unlock(&claims->lock);
     return drained;
 }
@@ -388,6 +314,8 @@ sl_claim_counts sl_claims_close(sl_claims *claims, bool failed)
     /* What cannot be settled now is reclaimed when its lease runs out. */
     while (claims->held && try_settle(&(settling){claims, claims->held}, NULL) == STARLING_OK)
         continue;
+    if (!claims->held && claims->lists.valkey.context)
+        sl_lists_restore(&claims->lists, NULL);
     while (claims->held)
         forget(claims, claims->held);
     sl_claim_counts counts = claims->counts;

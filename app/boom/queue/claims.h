@@ -2,35 +2,11 @@
 #pragma once
 
 #include "boom/outages.h"
-#include "boom/queue/lists.h"
-
-typedef struct sl_claim sl_claim;
-
-/* One queued alert. Whoever is working on it owns it, until sl_claims_release. */
-typedef struct {
-    int64_t candid; /* first, for sl_order_int64s */
-    sl_claim *claim;
-    int programid;
-    bool enriched;
-    char dead_reason[256]; /* set to make it a dead letter */
-    int babamul_topic;
-    sl_buffer babamul_record; /* empty if it is not to be published */
-} sl_job;
-
-struct sl_claim {
-    char list[SL_KEY_SIZE];
-    sl_job *jobs; /* ascending and unique by candid */
-    size_t count;
-    long long failed_attempts; /* of each job, if they are suspects; else 0 */
-    atomic_bool lost;          /* it went back to the queue: more work on it is wasted */
-    atomic_size_t unreleased;
-    sl_settlement settlement; /* complete once `sorted` */
-    bool sorted;
-    sl_claim *next;
-};
+#include "boom/queue/claim.h"
 
 typedef struct {
     uint64_t finished, dead; /* settled by this worker */
+    uint64_t set_aside;      /* by this worker, for the first time */
     uint64_t reclaimed;      /* returned to the queue from overdue lists */
     uint64_t lost;           /* taken from this worker */
     sl_depths depths;        /* at the last renewal */
@@ -44,14 +20,16 @@ starling_status sl_claims_open(const sl_config *config, const char *queue, sl_ou
                                sl_claims **claims, starling_error *err);
 
 /* Settles what is still held, which returns unfinished alerts to the queue. If the worker has
- * `failed`, that counts as an attempt against each. */
+ * `failed`, that counts as an attempt against each. Also queues what is set aside, since this may
+ * be the last worker that knows of it. */
 sl_claim_counts sl_claims_close(sl_claims *claims, bool failed);
 
 /* The rest may be called from any thread. */
 
 /* One attempt. `*claim` is NULL if there is no work. A claim lasts until each of its jobs has been
  * released. */
-starling_status sl_claims_take(sl_claims *claims, int limit, sl_claim **claim, starling_error *err);
+starling_status sl_claims_take(sl_claims *claims, sl_claim_from from, int limit, sl_claim **claim,
+                               starling_error *err);
 
 /* Ends the work on a job. A claim's last release settles it, and waits out an outage to do so. */
 starling_status sl_claims_release(sl_claims *claims, sl_job *job, starling_error *err);
@@ -59,7 +37,7 @@ starling_status sl_claims_release(sl_claims *claims, sl_job *job, starling_error
 /* Renews the leases now and brings each claim's `lost` up to date. Waits out an outage. */
 starling_status sl_claims_confirm(sl_claims *claims, starling_error *err);
 
-/* True if the queue is empty and no worker holds anything from it. */
+/* True if the queue is empty, and nothing from it is held by any worker or set aside. */
 bool sl_claims_drained(sl_claims *claims);
 
 sl_claim_counts sl_claims_counts(sl_claims *claims); /* never waits for Valkey */

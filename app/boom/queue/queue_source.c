@@ -1,22 +1,50 @@
 #include "boom/queue/queue_source.h"
 
 #include "survey/ztf/candidate.h"
-#include <inttypes.h>
 
 #define IDLE_NS (50 * SL_MS)
 
 typedef struct {
     sl_fetcher *fetcher;
-    sl_job *jobs; /* of the claim being handed out */
+    sl_claim_from from;
+    size_t claim_size; /* smaller while the alerts are too large for a full claim */
+    sl_job *jobs;      /* of the claim being handed out */
     size_t next, count;
-    int64_t resume_ns; /* when to try Valkey again */
+    int64_t resume_ns;  /* when to ask a server again */
+    bool store_is_down; /* as far as this reader knows */
 } reader_state;
 
 typedef struct {
     sl_source source;
     sl_queue_source_options options;
-    reader_state readers[SL_MAX_READERS];
+    atomic_bool drained;
+    reader_state readers[SL_MAX_READERS + 1];
 } queue_source;
+
+/* Takes the outcome of asking the cutout store. Its outage is not waited out with a claim in hand.
+ */
+static starling_status note_store(queue_source *self, reader_state *reader, starling_status status,
+                                  const starling_error *cause)
+{
+    sl_outages *outages = self->options.outages;
+    if (status == STARLING_OK && reader->store_is_down)
+        sl_outages_succeeded(outages, SL_OPERATION_CUTOUTS);
+    reader->store_is_down = status == STARLING_IO_ERROR;
+    if (!reader->store_is_down)
+        return status;
+    if (!outages->stopping)
+        reader->resume_ns = sl_now_ns() + sl_outages_failed(outages, SL_OPERATION_CUTOUTS, cause);
+    return STARLING_OK;
+}
+
+/* A first try is quick. The longer an alert has waited, the longer a slow store is given for it. */
+static int64_t cutout_time_limit_ms(const sl_claim *claim)
+{
+    int64_t waited_ms = 0;
+    for (size_t i = 0; i < claim->count; i++)
+        waited_ms = SL_MAX(waited_ms, claim->jobs[i].waited_ms);
+    return SL_MIN(SL_QUICK_FETCH_MS + waited_ms / 2, SL_PATIENT_FETCH_MS);
+}
 
 static starling_status load(queue_source *self, reader_state *reader, const sl_claim *claim,
                             starling_error *err)
@@ -26,28 +54,34 @@ static starling_status load(queue_source *self, reader_state *reader, const sl_c
         return sl_out_of_memory(err);
     for (size_t i = 0; i < claim->count; i++)
         candids[i] = claim->jobs[i].candid;
-    sl_outages *outages = self->options.outages;
-    SL_TRY(sl_outages_retry(outages, SL_OPERATION_READ, sl_fetcher_load_documents, reader->fetcher,
-                            err));
-    SL_TRY(sl_outages_retry(outages, SL_OPERATION_CUTOUTS, sl_fetcher_load_cutouts, reader->fetcher,
-                            err));
+    SL_TRY(sl_outages_retry(self->options.outages, SL_OPERATION_READ, sl_fetcher_load_documents,
+                            reader->fetcher, err));
+    size_t fitted = sl_fetcher_loaded(reader->fetcher);
+    reader->claim_size = fitted < claim->count ? SL_MAX(fitted, 1)
+                                               : SL_MIN(reader->claim_size + fitted / 4 + 1,
+                                                        (size_t)self->options.claim_size);
     reader->jobs = claim->jobs;
     reader->count = claim->count;
     reader->next = 0;
-    return STARLING_OK;
+    return note_store(self, reader,
+                      sl_fetcher_load_cutouts(reader->fetcher, cutout_time_limit_ms(claim), err),
+                      err);
 }
 
 /* Leaves the reader with no jobs if there is none to be had just now. */
-static starling_status take_more(queue_source *self, reader_state *reader, bool *drained,
-                                 starling_error *err)
+static starling_status take_more(queue_source *self, reader_state *reader, starling_error *err)
 {
     sl_outages *outages = self->options.outages;
+    if (sl_now_ns() < reader->resume_ns)
+        return STARLING_OK;
+    if (reader->store_is_down)
+        return note_store(self, reader, sl_fetcher_check_store(reader->fetcher, err), err);
     /* A worker that cannot finish alerts leaves them to those that can. */
-    if (sl_now_ns() < reader->resume_ns || sl_outages_blocked_ns(outages) > 0)
+    if (sl_outages_blocked_ns(outages) > 0)
         return STARLING_OK;
     sl_claim *claim;
     starling_status status =
-        sl_claims_take(self->options.claims, self->options.claim_size, &claim, err);
+        sl_claims_take(self->options.claims, reader->from, (int)reader->claim_size, &claim, err);
     if (status == STARLING_IO_ERROR) {
         reader->resume_ns = sl_now_ns() + sl_outages_failed(outages, SL_OPERATION_CLAIM, err);
         return STARLING_OK;
@@ -56,21 +90,19 @@ static starling_status take_more(queue_source *self, reader_state *reader, bool 
     sl_outages_succeeded(outages, SL_OPERATION_CLAIM);
     if (claim)
         return load(self, reader, claim, err);
-    *drained = self->options.until_empty && sl_claims_drained(self->options.claims);
+    if (reader->from == SL_FROM_SET_ASIDE)
+        reader->resume_ns = sl_now_ns() + SL_SHORTEST_PAUSE_MS * SL_MS;
+    else if (self->options.until_empty && sl_claims_drained(self->options.claims))
+        self->drained = true;
     return STARLING_OK;
 }
 
-/* An alert that cannot be published is still enriched and forwarded. */
-static starling_status prepare_message(queue_source *self, sl_job *job,
-                                       const sl_babamul_input *stored, starling_error *err)
+static starling_status accept(queue_source *self, const sl_stored_alert *stored, sl_job *job,
+                              starling_error *err)
 {
-    starling_status status =
-        sl_babamul_encode(stored, &job->babamul_record, &job->babamul_topic, err);
-    if (status != STARLING_BAD_INPUT)
-        return status;
-    sl_tell(&self->options.outages->listener, "candid %" PRId64 " is left off Babamul: %s",
-            job->candid, err->message);
-    return STARLING_OK;
+    const sl_job_step *step = &self->options.step;
+    job->programid = (int)stored->alert->candidate.values[SL_CANDIDATE_programid];
+    return step->run ? step->run(step->context, stored, job, err) : STARLING_OK;
 }
 
 /* Gives the alert its receipt, or else releases the job. The claim can be freed as soon as its last
@@ -80,39 +112,42 @@ static starling_status hand_out(queue_source *self, reader_state *reader, sl_ale
 {
     size_t index = reader->next++;
     sl_job *job = &reader->jobs[index];
-    if (job->claim->lost)
-        return sl_claims_release(self->options.claims, job, err);
-
-    sl_babamul_input stored;
-    starling_status status = sl_fetcher_read(reader->fetcher, index, alert, &stored, err);
-    if (status == STARLING_BAD_INPUT) {
-        snprintf(job->dead_reason, sizeof job->dead_reason, "%s", err->message);
-        return sl_claims_release(self->options.claims, job, err);
+    sl_stored_alert stored;
+    switch (*job->lost ? SL_FETCH_LEFT
+                       : sl_fetcher_read(reader->fetcher, index, alert, &stored, err)) {
+    case SL_FETCH_READY:
+        alert->receipt = job;
+        return accept(self, &stored, job, err);
+    case SL_FETCH_UNUSABLE:
+        sl_job_condemn(job, "%s", err->message);
+        break;
+    case SL_FETCH_UNSERVED:
+        sl_job_set_aside(job, err->message,
+                         self->options.databases->config->retry_seconds * INT64_C(1000));
+        break;
+    case SL_FETCH_LEFT:
+        break;
+    case SL_FETCH_FAILED:
+        return err->status;
     }
-    SL_TRY(status);
-    if (self->options.publishes)
-        SL_TRY(prepare_message(self, job, &stored, err));
-    job->programid = (int)alert->candidate.values[SL_CANDIDATE_programid];
-    alert->receipt = job;
-    return STARLING_OK;
+    return sl_claims_release(self->options.claims, job, err);
 }
 
 static sl_read read_alert(sl_source *source, int number, sl_alert *alert, starling_error *err)
 {
     queue_source *self = (queue_source *)source;
     reader_state *reader = &self->readers[number];
-    bool drained = false;
     starling_status status = STARLING_OK;
-    if (reader->next == reader->count)
-        status = take_more(self, reader, &drained, err);
+    if (reader->next == reader->count && !self->drained)
+        status = take_more(self, reader, err);
     bool idle = reader->next == reader->count;
     while (status == STARLING_OK && !alert->receipt && reader->next < reader->count)
         status = hand_out(self, reader, alert, err);
 
-    if (status == STARLING_CANCELLED || drained)
-        return SL_READ_END;
     if (status != STARLING_OK)
-        return SL_READ_FAILED;
+        return status == STARLING_CANCELLED ? SL_READ_END : SL_READ_FAILED;
+    if (idle && self->drained)
+        return SL_READ_END;
     if (idle)
         sl_sleep_ns(IDLE_NS);
     return alert->receipt ? SL_READ_ALERT : SL_READ_IDLE;
@@ -124,7 +159,8 @@ static starling_status acknowledge(sl_source *source, void *const *receipts, siz
     queue_source *self = (queue_source *)source;
     for (size_t i = 0; i < count; i++) {
         sl_job *job = receipts[i];
-        job->enriched = true;
+        if (job->fate == SL_JOB_UNFINISHED)
+            job->fate = SL_JOB_ENRICHED;
         SL_TRY(sl_claims_release(self->options.claims, job, err));
     }
     return STARLING_OK;
@@ -144,12 +180,18 @@ starling_status sl_queue_source_open(const sl_queue_source_options *options, sl_
     queue_source *self = calloc(1, sizeof *self);
     if (!self)
         return sl_out_of_memory(err);
-    self->source = (sl_source){options->readers, read_alert, acknowledge, NULL, close_source};
+    self->source = (sl_source){.readers = options->readers + 1,
+                               .read = read_alert,
+                               .acknowledge = acknowledge,
+                               .close = close_source};
     self->options = *options;
-    sl_load_purpose purpose = options->publishes ? SL_LOAD_TO_PUBLISH : SL_LOAD_TO_ENRICH;
-    for (int i = 0; i < options->readers; i++) {
-        self->readers[i].fetcher =
-            sl_fetcher_new(options->databases, purpose, options->outages->listener);
+    for (int i = 0; i < self->source.readers; i++) {
+        self->readers[i] = (reader_state){
+            .fetcher = sl_fetcher_new(options->databases, options->purpose,
+                                      options->outages->listener, &options->outages->stopping),
+            .from = i < options->readers ? SL_FROM_QUEUE : SL_FROM_SET_ASIDE,
+            .claim_size = (size_t)options->claim_size,
+        };
         if (!self->readers[i].fetcher) {
             close_source(&self->source);
             return sl_out_of_memory(err);

@@ -35,7 +35,7 @@ static starling_status load_more(shadow *self, starling_error *err)
         return sl_out_of_memory(err);
     memcpy(candids, self->census.candids + self->next, count * sizeof *candids);
     SL_TRY(sl_fetcher_load_documents(self->fetcher, err));
-    return sl_fetcher_load_cutouts(self->fetcher, err);
+    return sl_fetcher_load_cutouts(self->fetcher, SL_PATIENT_FETCH_MS, err);
 }
 
 static sl_read read_alert(sl_source *source, int reader, sl_alert *alert, starling_error *err)
@@ -47,16 +47,18 @@ static sl_read read_alert(sl_source *source, int reader, sl_alert *alert, starli
     if (self->next % LOAD_SIZE == 0 && load_more(self, err) != STARLING_OK)
         return SL_READ_FAILED;
     size_t index = self->next++;
-    sl_babamul_input origin;
-    starling_status status = sl_fetcher_read(self->fetcher, index % LOAD_SIZE, alert, &origin, err);
-    if (status == STARLING_BAD_INPUT) {
+    sl_stored_alert origin;
+    sl_fetch outcome = sl_fetcher_read(self->fetcher, index % LOAD_SIZE, alert, &origin, err);
+    if (outcome == SL_FETCH_LEFT)
+        sl_error_set(err, STARLING_IO_ERROR, "its cutouts were not fetched");
+    if (outcome != SL_FETCH_READY) {
         sl_error_prefix(err, "candid %lld", (long long)self->census.candids[index]);
-        return SL_READ_UNREADABLE;
+        return outcome == SL_FETCH_FAILED ? SL_READ_FAILED : SL_READ_UNREADABLE;
     }
-    if (status == STARLING_OK && !(self->stored[index] = malloc(sizeof(sl_result))))
-        status = sl_out_of_memory(err);
-    if (status != STARLING_OK)
+    if (!(self->stored[index] = malloc(sizeof(sl_result)))) {
+        (void)sl_out_of_memory(err);
         return SL_READ_FAILED;
+    }
 
     sl_result *stored = self->stored[index];
     sl_result_read(self->schema, &origin.documents->alert, stored, NULL);
@@ -95,7 +97,7 @@ static starling_status prepare(shadow *self, const sl_shadow_options *options, s
                        "no alert in %s." SL_ALERTS_COLLECTION " has been enriched",
                        options->config->database.name);
 
-    self->fetcher = sl_fetcher_new(&self->databases, SL_LOAD_TO_COMPARE, options->listener);
+    self->fetcher = sl_fetcher_new(&self->databases, SL_LOAD_TO_COMPARE, options->listener, NULL);
     self->stored = (sl_result **)calloc(self->census.count, sizeof *self->stored);
     sl_field *fields = calloc((size_t)self->schema->count, sizeof *fields);
     self->stored_schema.fields = fields;
@@ -156,7 +158,7 @@ starling_status sl_shadow_run(const sl_shadow_options *options, sl_buffer *repor
     shadow self = {
         .source = {.readers = 1, .read = read_alert},
         .sink = {.write = compare},
-        .databases.config = options->config,
+        .databases = {options->config, SL_ANY_MEMBER},
     };
     starling_status status = run(&self, options, report, err);
     sl_comparison_free(self.comparison);

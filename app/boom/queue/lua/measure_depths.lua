@@ -7,4 +7,5 @@ return {
   #claims,
   redis.call('LLEN', dead_letters),
   redis.call('LLEN', filter_queue),
+  redis.call('ZCARD', set_aside),
 }
