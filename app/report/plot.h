@@ -1,15 +1,16 @@
-/* A light curve and its fit as SVG, for files of their own and for the report's page. */
+/* A light curve, its fit and its forecast as SVG, for files of their own and for the report's page. */
 #pragma once
 
 #include "fit/villar/curve.h"
+#include "record/forecast.h"
+#include "record/point.h"
 
 /* Borrowed. Points may come in any order and band. */
 typedef struct {
-    const sl_flux_point *points;
-    size_t point_count;
-    const sl_flux_point *limits; /* upper limits, each in its `flux` */
-    size_t limit_count;
+    const sl_point *points;
+    size_t count;
     const sl_villar_fit *fit;
+    const sl_forecast *forecast;
 } sl_plot;
 
 /* How every SVG file starts. */

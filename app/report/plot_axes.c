@@ -8,6 +8,20 @@
 
 enum { MAX_TICKS = 40 };
 
+void sl_range_widen(sl_range *range, double value)
+{
+    if (isfinite(value))
+        *range = (sl_range){fmin(range->low, value), fmax(range->high, value)};
+}
+
+sl_range sl_range_padded(sl_range range, double least, double below, double above)
+{
+    if (!(range.low <= range.high))
+        range = (sl_range){0, 0};
+    double length = fmax(range.high - range.low, least), middle = (range.low + range.high) / 2;
+    return (sl_range){middle - (0.5 + below) * length, middle + (0.5 + above) * length};
+}
+
 static double fraction(const sl_axis *axis, double value)
 {
     return (value - axis->from) / (axis->to - axis->from);
@@ -78,4 +92,15 @@ void sl_svg_text(sl_buffer *out, double x, double y, const char *classes, const 
     sl_buffer_text(out, "</text>");
     out->failed |= valid.failed;
     sl_buffer_free(&valid);
+}
+
+/* Whole numbers print several times as fast as floats. */
+void sl_svg_place(sl_buffer *out, char command, double x, double y)
+{
+    for (int i = 0; i < 2; i++) {
+        long tenths = lround(10 * fmax(i ? y : x, 0));
+        sl_buffer_append(out, i ? " " : &command, 1);
+        sl_buffer_integer(out, tenths / 10);
+        sl_buffer_append(out, (char[]){'.', (char)('0' + tenths % 10)}, 2);
+    }
 }

@@ -5,7 +5,6 @@
 #include "report/plot.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_plot(const char *path) { return sl_file_starts_with(path, SL_PLOT_FILE_START); }
@@ -33,14 +32,8 @@ bool sl_plot_folder_has(const char *folder, const char *object_id)
 starling_status sl_plot_folder_add(const char *folder, const sl_named_curve *curve,
                                    const sl_result *result, starling_error *err)
 {
-    sl_flux_point *points = malloc((curve->count + 1) * sizeof *points);
-    if (!points)
-        return sl_out_of_memory(err);
     sl_buffer path = path_of(folder, curve->object_id), svg = {0};
-    sl_plot plot = {.points = points, .fit = &result->fit};
-    for (const sl_point *point = curve->points; point != curve->points + curve->count; point++)
-        if (point->state == SL_POINT_USABLE)
-            points[plot.point_count++] = sl_point_as_flux(point);
+    sl_plot plot = {curve->points, curve->count, &result->fit, &result->forecast};
     const char *detail = strchr(result->reasons.text, ' ');
     sl_plot_figure(&svg, &plot, curve->object_id, detail ? detail + 1 : "");
     starling_status status =
@@ -49,6 +42,5 @@ starling_status sl_plot_folder_add(const char *folder, const sl_named_curve *cur
             : sl_whole_file_write(sl_buffer_string(&path), is_plot, sl_buffer_bytes(&svg), err);
     sl_buffer_free(&path);
     sl_buffer_free(&svg);
-    free(points);
     return status;
 }
