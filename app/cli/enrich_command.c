@@ -2,10 +2,12 @@
 #include "base/path.h"
 #include "bench/trace.h"
 #include "cli/cli.h"
+#include "cli/page_flags.h"
 #include "cli/progress.h"
 #include "cli/stream_flags.h"
 #include "history/history.h"
 #include "pipeline/repeats.h"
+#include "report/page_sink.h"
 
 #include <string.h>
 
@@ -17,6 +19,7 @@ typedef struct {
     bool resume, no_pacer;
     sl_engine_flags engine;
     sl_stream_flags stream;
+    sl_page_flags report;
 } enrich_request;
 
 /* What a run holds open. */
@@ -35,8 +38,28 @@ static bool exclude(void *repeats, int64_t candid, const char *object_id)
     return sl_repeats_exclude(repeats, candid);
 }
 
+/* The page shows the output's rows, with the default columns whatever --fields says. */
+static starling_status open_report(const enrich_request *request, sl_output_options output,
+                                   sl_sink **sink, starling_error *err)
+{
+    sl_page page = request->report.page;
+    const char *input = request->inputs.items[0];
+    page.source = sl_file_name(input);
+    page.device = output.engine->device;
+    page.stream = request->stream.group || !strcmp(input, "-");
+    if (request->resume)
+        page.note = "This page leaves out the alerts that earlier runs had done. `starling report` "
+                    "makes a page of them all.";
+    output.fields = NULL;
+    sl_schema *schema;
+    SL_TRY(sl_output_schema(&output, &schema, err));
+    return sl_page_sink_open(&page, schema, sl_log_listener, sink, err);
+}
+
 static starling_status open_run(enrich_request *request, enrich_run *run, starling_error *err)
 {
+    if (request->report.page.path)
+        SL_TRY(sl_page_flags_check(&request->report, err));
     int threads =
         request->engine.options.threads ? request->engine.options.threads : sl_cpu_count();
     SL_TRY(sl_stream_open_source(&request->stream, request->inputs, threads, &run->source, err));
@@ -56,6 +79,10 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
                                 .resume = {request->resume ? exclude : NULL, run->repeats},
                                 .listener = sl_log_listener};
     SL_TRY(sl_stream_open_sink(&request->stream, output, &run->sink, err));
+    if (request->report.page.path) {
+        SL_TRY(sl_page_flags_check(&request->report, err)); /* the name may be another output's */
+        SL_TRY(open_report(request, output, &run->sink, err));
+    }
     /* Only now do the results exist to be compared. */
     if (request->trace && sl_same_file(request->trace, request->output))
         return sl_fail(err, STARLING_BAD_ARGUMENT, "--trace needs a file of its own");
@@ -118,6 +145,7 @@ static int run_command(int argc, char **argv)
     enrich_request request = {.output = "starling.sqlite"};
     sl_engine_flags_init(&request.engine);
     sl_stream_flags_init(&request.stream);
+    sl_page_flags_init(&request.report);
     const sl_flag own[] = {
         {"output", SL_FLAG_TEXT, (void *)&request.output, "FILE",
          "a .sqlite, .csv or .jsonl file, - for JSON Lines on standard output, or "
@@ -128,6 +156,8 @@ static int run_command(int argc, char **argv)
          "default, such as -photstats"},
         {"resume", SL_FLAG_SWITCH, &request.resume, NULL,
          "skip the candids that the output already holds"},
+        {"report", SL_FLAG_TEXT, (void *)&request.report.page.path, "FILE",
+         "also write a page on which to scan the best objects; a stream's is kept up to date"},
         {0},
     };
     const sl_flag pacing[] = {
@@ -137,11 +167,20 @@ static int run_command(int argc, char **argv)
          "record the queue's depth and the pacer's interval, as CSV"},
         {0},
     };
-    const sl_flag *const lists[] = {
-        own, request.engine.classify, request.engine.fit, request.stream.list, pacing, NULL};
+    const sl_flag *const lists[] = {own,
+                                    request.report.list,
+                                    request.engine.classify,
+                                    request.engine.fit,
+                                    request.stream.list,
+                                    pacing,
+                                    NULL};
     request.inputs = sl_parse(&sl_enrich_command, argc, argv, lists);
     if (request.inputs.count == 0)
         return sl_usage_error(&sl_enrich_command, "name the alerts to enrich");
+    const char *page = request.report.page.path;
+    if (page ? !strcmp(page, request.output) || !strcmp(page, "-") : request.report.given)
+        return sl_usage_error(&sl_enrich_command, page ? "--report needs a file of its own"
+                                                       : "--top and --site need --report FILE");
     const char *misuse =
         sl_stream_flags_misuse(&request.stream, request.inputs, request.output, request.resume);
     return misuse ? sl_usage_error(&sl_enrich_command, "%s", misuse) : enrich(&request);
@@ -155,7 +194,7 @@ const sl_command sl_enrich_command = {
                "standard input, or kafka://HOST:PORT/TOPIC, where * in TOPIC stands for any text.\n"
                "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some input was unreadable;\n"
                "130 or 143 if SIGINT or SIGTERM stopped it before the end of its files.",
-    .example = "starling enrich ztf_public_20250311.tar.gz -o night.sqlite\n"
+    .example = "starling enrich ztf_public_20250311.tar.gz -o night.sqlite --report night.html\n"
                "starling enrich 'kafka://localhost:9092/ztf_*_programid1' --group mine --history "
                "history.sqlite",
     .run = run_command,

@@ -27,7 +27,7 @@ static void print_overview(FILE *out)
         out);
     for (const sl_command *const *command = commands; *command; command++)
         fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n`starling COMMAND --help` gives a command's options and an example.\n", out);
+    fputs("\n`starling help COMMAND` gives a command's options and an example.\n", out);
 }
 
 /* Packets and server replies are freed as fast as they come; glibc would hand each one back to the
@@ -43,6 +43,11 @@ int main(int argc, char **argv)
     if (argc < 2) {
         print_overview(stderr);
         return SL_EXIT_USAGE;
+    }
+    if (argc > 2 && !strcmp(argv[1], "help") && strcmp(argv[2], "help") != 0) {
+        static char help[] = "--help";
+        argv[1] = argv[2];
+        argv[2] = help;
     }
     const char *word = argv[1];
     if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {

@@ -7,9 +7,11 @@ const REASON_MEANINGS = {
   missing_feature: "a network's input is absent",
   score_failed: "a network gave no number",
   no_photometry: "no usable point",
-  too_few_points: "under 3 points in g or in r: no fit",
+  too_few_points: "too few points in g or in r: no Villar fit",
   fit_failed: "no peak to fit",
   bad_history: "the object's history is unusable: only the packet's points count",
+  too_few_detections: "under 2 detections: no forecast",
+  outside_training: "unlike what the forecast was trained on",
   not_asked: "scores or fits were switched off",
 };
 
@@ -38,13 +40,6 @@ function showHeading() {
   ];
   byId("notices").append(...notices.filter(Boolean).map((text) => html("p", { class: "notice" }, text)));
   document.body.classList.toggle("untrained", night.untrained);
-
-  const ranking = candidates.some((candidate) => candidate.merit != null)
-    ? "the mean of btsbot and the highest of acai_h, acai_n and, if it was seen twice, acai_o. " +
-      "Likely transients are the alerts where that is above 0.5"
-    : "drb above 0.5, then a good fit, then brightness, as there are no trained scores";
-  byId("ranking").textContent =
-    `Each object is listed with its best alert. Known asteroids and stars come last. The rest are ranked by ${ranking}.`;
 }
 
 function showReasons() {
@@ -53,7 +48,7 @@ function showReasons() {
     .sort((a, b) => b[1] - a[1])
     .map(([name, count]) =>
       html("div", {}, html("dt", {}, name, html("small", {}, REASON_MEANINGS[name])), html("dd", {}, whole(count))));
-  byId("reasons").append(...(rows.length ? rows : [soft("None is.")]));
+  byId("reasons").append(...(rows.length ? rows : [soft("No value is missing.")]));
 }
 
 function histogram([model, counts]) {
@@ -69,11 +64,11 @@ function histogram([model, counts]) {
   return html("figure", {},
     html("figcaption", {}, html("b", {}, model), " ", soft(MODEL_MEANINGS.get(model))),
     html("div", { class: "bins" }, bins),
-    soft(`${whole(high)} from 0.5 up`));
+    soft(`${whole(high)} score 0.5 or more`));
 }
 
 // The sky is in Hammer's equal-area projection, with east to the left and 12 h in the middle.
-const [SKY_WIDTH, SKY_HEIGHT, DEGREE] = [400, 200, Math.PI / 180];
+const [SKY_WIDTH, SKY_HEIGHT] = [400, 200];
 
 function project(ra, dec) {
   const [half, latitude] = [((180 - ra) * DEGREE) / 2, dec * DEGREE];
@@ -136,7 +131,7 @@ function showSky() {
     return circle;
   };
   const markListed = () =>
-    marks.replaceChildren(...listed.filter(({ alert }) => alert.ra != null && alert.dec != null).map(mark));
+    marks.replaceChildren(...listed.filter(({ alert }) => hasPlace(alert)).map(mark));
   document.addEventListener("listed", markListed);
   markListed();
   byId("sky").append(skyDensity(), svg("svg", { viewBox: `0 0 ${SKY_WIDTH} ${SKY_HEIGHT}` }, skyGrid(), marks));
@@ -146,4 +141,4 @@ showHeading();
 showReasons();
 showSky();
 byId("histograms").append(...Object.entries(night.histograms).map(histogram));
-byId("overview").open = innerWidth > 900; // on a phone, the candidates come first
+byId("histograms").parentNode.hidden = !Object.values(night.histograms).flat().some(Boolean);

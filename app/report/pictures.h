@@ -1,8 +1,9 @@
-/* The stamps and light curves of a report's candidates. */
+/* The stamps and light curve of a listed object, as JSON. */
 #pragma once
 
-#include "report/digest.h"
-#include "report/search.h"
+#include "report/cutout.h"
+#include "report/shortlist.h"
 
-/* Searches until every candidate has its pictures, or the packets end. */
-starling_status sl_pictures_draw(sl_digest *digest, sl_search *search, starling_error *err);
+/* Turns the alert of an `undrawn` object into its `pictures`, whose `failed` says if memory ran
+ * out. */
+void sl_pictures_draw(sl_listed *listed, sl_cutout_reader *reader);

@@ -1,4 +1,5 @@
-/* A light curve, its fit and its forecast as SVG, for files of their own and for the report's page. */
+/* A light curve, its fit and its forecast as SVG, for files of their own and for the report's page.
+ */
 #pragma once
 
 #include "fit/villar/curve.h"

@@ -19,7 +19,7 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
         }
         done = outcome == SL_READ_END;
         search->alerts_seen += outcome == SL_READ_ALERT;
-        if (outcome == SL_READ_ALERT && seeker->wants(seeker->context, alert->candid)) {
+        if (outcome == SL_READ_ALERT && seeker->wants(seeker->context, alert)) {
             bool skip;
             if (search->history)
                 SL_TRY(history->admit(history->context, alert, &skip, err));

@@ -12,7 +12,7 @@ typedef struct {
 } sl_search;
 
 typedef struct {
-    bool (*wants)(void *context, int64_t candid);
+    bool (*wants)(void *context, const sl_alert *alert);
     /* Gets the alert with its history up to its own time, and may take its memory. Sets `*done` to
      * end the search. */
     starling_status (*take)(void *context, sl_alert *alert, bool *done, starling_error *err);

@@ -1,8 +1,8 @@
-/* A stamp as a picture for the eye. */
+/* A stamp as a picture that a page can hold. */
 #pragma once
 
-#include "codec/fits.h"
+#include "base/buffer.h"
+#include "report/cutout.h"
 
-/* Appends a "data:" URL of a grey PNG, stretched so that both the sky's noise and bright cores
- * show. Pixels without a value are black. */
-void sl_stamp_png_url(sl_buffer *out, const sl_stamp *stamp);
+/* Appends a data: URL of a grey PNG, on an asinh scale that is set by the stamp's sky and noise. */
+void sl_stamp_png_url(sl_buffer *out, const sl_cutout *stamp);
