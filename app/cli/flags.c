@@ -1,7 +1,7 @@
 /* Parses a command's flags from its tables, and prints its help from the same. */
+#include "base/suggest.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/suggest.h"
 
 #include <math.h>
 #include <stdarg.h>

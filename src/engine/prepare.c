@@ -2,6 +2,7 @@
 
 #include "codec/stamp.h"
 #include "fit/prepare.h"
+#include "science/scan.h"
 #include "survey/survey.h"
 
 #include <math.h>
@@ -45,6 +46,7 @@ static void begin_result(const sl_alert *alert, sl_result *result)
         .band = candidate->band,
         .mag = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_magpsf),
         .mag_err = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_sigmapsf),
+        .scan = SL_UNKNOWN_SCAN,
     };
     sl_survey_of(alert)->describe(candidate, result);
     memcpy(result->object_id, alert->object_id, sizeof result->object_id);
@@ -82,6 +84,7 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
     if (!sl_light_curves_build(&preparer->curves, alert, false))
         return sl_out_of_memory(err);
     sl_properties_compute(alert, &preparer->curves, &result->properties);
+    sl_scan_compute(alert, &preparer->curves.measured, &result->scan);
     if (preparer->curves.own.count == 0)
         sl_reasons_add(&result->reasons, SL_REASON_NO_PHOTOMETRY,
                        "no usable point up to the alert's time");

@@ -11,6 +11,7 @@ void sl_alert_clear(sl_alert *alert)
     alert->history_fault = NULL;
     alert->counterpart_id[0] = '\0';
     alert->receipt = NULL;
+    sl_buffer_clear(&alert->kept);
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
         sl_buffer_clear(&alert->stamps[stamp]);
 }
@@ -18,6 +19,7 @@ void sl_alert_clear(sl_alert *alert)
 void sl_alert_free(sl_alert *alert)
 {
     sl_photometry_free(&alert->photometry);
+    sl_buffer_free(&alert->kept);
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
         sl_buffer_free(&alert->stamps[stamp]);
 }

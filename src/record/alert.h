@@ -38,6 +38,11 @@ static inline void sl_candidate_set(sl_candidate *candidate, sl_candidate_field 
     candidate->values[field] = value;
 }
 
+/* The names of all the fields of a survey's candidate, by type. A space follows each. */
+typedef struct {
+    const char *flags, *integers, *numbers, *texts;
+} sl_candidate_schema;
+
 enum { SL_STAMP_SCIENCE, SL_STAMP_TEMPLATE, SL_STAMP_DIFFERENCE, SL_STAMP_COUNT };
 
 /* All zeros is an empty alert. */
@@ -48,6 +53,7 @@ typedef struct {
     sl_candidate candidate;
     sl_photometry photometry;         /* all that is known, with the alert's own point; any order */
     sl_buffer stamps[SL_STAMP_COUNT]; /* FITS, gzipped if ZTF's; empty if missing or not wanted */
+    sl_buffer kept;                   /* see survey/kept.h */
     size_t unread_points;             /* of the packet's history */
     const char *history_fault; /* NULL, or static text: why only the packet's points are known */
     char counterpart_id[SL_NAME_SIZE]; /* another survey's object, whose points it has; or empty */

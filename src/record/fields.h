@@ -112,6 +112,7 @@ typedef struct {
     const char *name;
     sl_field_type type;             /* BOOL, INT64, DOUBLE or TEXT */
     const char *unit, *description; /* borrowed for the schema's life; may be NULL */
+    size_t size;                    /* of its longest text, with the NUL; 0 if not known */
 } sl_added_column;
 
 /* The type of added column that holds the values of both. */

@@ -140,12 +140,16 @@ starling_status sl_schema_choose(sl_schema *schema, const char *groups, starling
 
 sl_field_type sl_type_of_cell(const char *cell)
 {
-    const char *digits = cell + (*cell == '-' || *cell == '+');
-    if (digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9')
-        return SL_FIELD_TEXT;
+    const char *digits = cell + (*cell == '-' || *cell == '+'), *at = digits;
+    int points = 0;
+    for (; (*at >= '0' && *at <= '9') || *at == '.'; at++)
+        points += *at == '.';
     int64_t integer;
-    if (!digits[strspn(digits, "0123456789")])
-        return sl_parse_integer(cell, &integer) ? SL_FIELD_INT64 : SL_FIELD_TEXT;
+    if (!*at && points == 1 && at - digits > 1)
+        return SL_FIELD_DOUBLE;
+    if (!*at && !points)
+        return (digits[0] != '0' || !digits[1]) && sl_parse_integer(cell, &integer) ? SL_FIELD_INT64
+                                                                                    : SL_FIELD_TEXT;
     char *end;
     sl_strtod(cell, &end);
     return *end || strpbrk(cell, "xX") ? SL_FIELD_TEXT : SL_FIELD_DOUBLE;
@@ -189,6 +193,7 @@ starling_status sl_schema_add(sl_schema *schema, sl_added_column column, starlin
     sl_field field = {.type = column.type,
                       .unit = column.unit ? column.unit : "",
                       .description = column.description ? column.description : "",
+                      .size = column.size,
                       .is_added = true,
                       .slot = schema->added_count};
     size_t length = plain_name(column.name, field.flat);

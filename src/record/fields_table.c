@@ -32,6 +32,7 @@ const sl_column_group sl_column_groups[] = {
     {"photstats", "Each band's peak, and its rates of rising and fading"},
     {"sso", "The nearest known solar-system object, and whether the source is extended"},
     {"detections", "Counts and times of positive and negative detections"},
+    {"scan", "Age, last non-detection, colour, galactic latitude and the nearest source", .yields = true},
     {"fit", "The Villar fit"},
     {"forecast", "A supernova's forecast peak, brightness and type", .yields = true},
     {0}};
@@ -181,6 +182,36 @@ static const sl_field_row forecast[] = {
     {0}};
 #undef PARENT
 
+#define PARENT sl_last_limit
+static const sl_field_row last_limit[] = {
+    {VALUE(jd, "JD", "Time of the last non-detection before the first detection")},
+    {VALUE(mag, "AB mag", "Its 5-sigma limit")},
+    {VALUE(band, "", "Its filter")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_packet_count
+static const sl_field_row ndethist[] = {
+    {NAMED(value, "ndethist", "ndethist", "", "ZTF's count of detections here since it began")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_scan
+static const sl_field_row scan[] = {
+    {VALUE(age, "day", "Time since the first detection")},
+    {VALUE(first_detection_jd, "JD", "The earliest detection known, or ZTF's jdstarthist if earlier")},
+    {GROUP(last_limit, "last_limit", "last_limit_", last_limit), OR_NULL},
+    {VALUE(g_minus_r, "mag", "Colour from the latest g and r detections within 1.5 days of each other")},
+    {VALUE(g_minus_r_err, "mag", "Its 1-sigma error")},
+    {VALUE(g_minus_r_jd, "JD", "Time of the later of those two")},
+    {VALUE(gal_lat, "deg", "Galactic latitude")},
+    {VALUE(isdiffpos, "", "The source is brighter than in the template")},
+    {GROUP(ndethist, "", "", ndethist), .guarded = true},
+    {VALUE(sgscore1, "", "The nearest Pan-STARRS source: 1 is a star, 0 a galaxy, -999 none")},
+    {VALUE(distpsnr1, "arcsec", "Distance to that source; -999 if there is none")},
+    {0}};
+#undef PARENT
+
 #define PARENT sl_result
 #define SCORE(index, key, text) NAMED(scores[index], key, key, "", text)
 static const sl_field_row classifications[SL_STANDARD_MODELS + 1] = {
@@ -209,6 +240,7 @@ const sl_field_row sl_result_rows[] = {
     {GROUP(fit, "villar_fit", "fit_", villar_fit), .guarded = true, .nan_on_wire = true,
      .of_fits = true, .in = "fit"},
     {GROUP(forecast, "forecast", "", forecast), .guarded = true, .of_fits = true, .in = "forecast"},
+    {GROUP(scan, "scan", "", scan), .in = "scan"},
     {VALUE(reasons, "", "Why each missing value is missing"), .of_fits = true},
     {.name = "warning", .flat = "warning", .unit = "", .type = SL_FIELD_WARNING,
      .description = "Null, unless the networks were untrained and the scores mean nothing",

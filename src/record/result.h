@@ -5,6 +5,7 @@
 #include "record/model_input.h"
 #include "record/properties.h"
 #include "record/reasons.h"
+#include "record/scan.h"
 #include "record/villar_fit.h"
 
 typedef struct sl_value sl_value;
@@ -25,6 +26,7 @@ typedef struct {
     sl_properties properties;
     sl_villar_fit fit;
     sl_forecast forecast;
+    sl_scan scan;
     sl_reasons reasons;
     /* A bit for each integer, flag or band that a result file left out. Use sl_field_get. */
     uint8_t unread[SL_MAX_NEVER_NULL / 8];

@@ -19,12 +19,14 @@ typedef struct binding {
     struct binding **inner; /* for each field that is a part or leads to one; NULL if none does */
     sl_point_rule *point;   /* set if the record is an array's item */
     sl_avro_shapes *shapes;
+    int8_t *kept_slots; /* of the candidate, if any of its fields are kept */
 } binding;
 
 struct sl_layout {
     const sl_avro_type *root;
     sl_survey_id survey;
     const sl_form *form;
+    const sl_kept *kept;
     binding *top;
 };
 
@@ -96,6 +98,7 @@ static void unbind(binding *bound)
         unbind(bound->inner[i]);
     free((void *)bound->inner);
     free(bound->slots);
+    free(bound->kept_slots);
     free(bound->shapes);
     free(bound);
 }
@@ -138,12 +141,29 @@ static bool bind(const sl_form *form, const sl_avro_type *record, const char *pa
     return true;
 }
 
-starling_status sl_layout_new(const sl_avro_schema *schema, sl_layout **layout, starling_error *err)
+static bool bind_kept(const sl_kept *kept, const binding *top)
 {
-    sl_layout found = {.root = sl_avro_schema_root(schema)};
+    for (size_t i = 0; kept && kept->count && top->inner && i < top->record->count; i++) {
+        binding *candidate = top->inner[i];
+        if (!candidate || !sl_is_candidate_path(top->record->members[i].name))
+            continue;
+        if (!(candidate->kept_slots = malloc(candidate->record->count)))
+            return false;
+        for (size_t field = 0; field < candidate->record->count; field++)
+            candidate->kept_slots[field] =
+                (int8_t)sl_kept_index(kept, candidate->record->members[field].name);
+    }
+    return true;
+}
+
+starling_status sl_layout_new(const sl_avro_schema *schema, const sl_kept *kept, sl_layout **layout,
+                              starling_error *err)
+{
+    sl_layout found = {.root = sl_avro_schema_root(schema), .kept = kept};
     const sl_avro_type *top = as_kind(found.root, SL_AVRO_RECORD);
     SL_TRY(choose_form(top, &found, err));
-    if (!bind(found.form, top, "", &found.top) || !(*layout = malloc(sizeof found))) {
+    if (!bind(found.form, top, "", &found.top) || !bind_kept(kept, found.top) ||
+        !(*layout = malloc(sizeof found))) {
         unbind(found.top);
         return sl_out_of_memory(err);
     }
@@ -161,6 +181,7 @@ void sl_layout_free(sl_layout *layout)
 typedef struct {
     sl_avro_cursor *cursor;
     sl_alert *alert;
+    const sl_kept *kept;
     sl_form_record record;
     bool too_many_points, out_of_memory;
 } reading;
@@ -186,6 +207,8 @@ static void read_point(const binding *bound, const sl_avro_type *type, reading *
 static void read_record(const binding *bound, reading *read)
 {
     sl_avro_cursor *cursor = read->cursor;
+    if (bound->kept_slots)
+        sl_kept_read(read->kept, *cursor, bound->record, bound->kept_slots, read->alert);
     if (!bound->inner) {
         sl_avro_record(cursor, bound->record, bound->slots, read->record.values);
         return;
@@ -214,6 +237,11 @@ static bool keeps_stamps(const sl_layout *layout, bool all_stamps)
 
 bool sl_layout_wants(const sl_layout *layout, const char *path, bool all_stamps)
 {
+    const char *dot = strrchr(path, '.');
+    char parent[PATH_SIZE];
+    snprintf(parent, sizeof parent, "%.*s", dot ? (int)(dot - path) : 0, path);
+    if (dot && sl_is_candidate_path(parent) && sl_kept_index(layout->kept, dot + 1) >= 0)
+        return true;
     return sl_form_wants(layout->form, path, keeps_stamps(layout, all_stamps));
 }
 
@@ -237,7 +265,8 @@ static starling_status finish(const sl_form *form, const reading *read, starling
     if (read->too_many_points)
         return sl_fail(err, STARLING_BAD_INPUT, "its history is longer than the limit of %d points",
                        SL_MAX_PACKET_POINTS);
-    if (read->out_of_memory || !sl_photometry_merge(&read->alert->photometry))
+    if (read->out_of_memory || read->alert->kept.failed ||
+        !sl_photometry_merge(&read->alert->photometry))
         return sl_out_of_memory(err);
     return STARLING_OK;
 }
@@ -245,7 +274,7 @@ static starling_status finish(const sl_form *form, const reading *read, starling
 starling_status sl_layout_read(const sl_layout *layout, sl_avro_cursor *cursor, bool all_stamps,
                                sl_alert *alert, starling_error *err)
 {
-    reading read = {cursor, alert, .record = {layout->top->record->name}};
+    reading read = {cursor, alert, layout->kept, .record = {layout->top->record->name}};
     const sl_avro_type *root = sl_avro_branch(cursor, layout->root);
     if (root == layout->top->record)
         read_record(layout->top, &read);

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "survey/form.h"
+#include "survey/kept.h"
 
 enum { SL_MAX_PACKET_POINTS = 1000000 }; /* a year of Rubin's deep fields gives a few thousand */
 
 /* For one thread at a time. */
 typedef struct sl_layout sl_layout;
 
-/* Borrows `schema`. STARLING_BAD_INPUT if it is of no survey's form. */
-starling_status sl_layout_new(const sl_avro_schema *schema, sl_layout **layout,
+/* Borrows `schema`, and `kept`, which may be NULL. STARLING_BAD_INPUT if it is of no survey's form.
+ */
+starling_status sl_layout_new(const sl_avro_schema *schema, const sl_kept *kept, sl_layout **layout,
                               starling_error *err);
 void sl_layout_free(sl_layout *layout); /* accepts NULL */
 

@@ -70,7 +70,8 @@ static starling_status compile(const sl_packet_reader *reader, cached_schema *en
     else
         sl_buffer_append(&entry->text, text.data, text.size);
     SL_TRY(sl_avro_schema_parse(text, &entry->schema, err));
-    if (sl_layout_new(entry->schema, &entry->layout, &entry->refusal) == STARLING_NO_MEMORY ||
+    if (sl_layout_new(entry->schema, reader->options->kept, &entry->layout, &entry->refusal) ==
+            STARLING_NO_MEMORY ||
         entry->text.failed)
         return sl_out_of_memory(err);
     return STARLING_OK;

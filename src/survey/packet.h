@@ -2,7 +2,7 @@
  * number of its schema ("framed"). Either may be gzipped. */
 #pragma once
 
-#include "record/alert.h"
+#include "survey/kept.h"
 #include "survey/schema_store.h"
 
 enum {
@@ -18,6 +18,8 @@ bool sl_packet_could_start(sl_bytes start);
 typedef struct {
     sl_schema_store *schemas; /* for framed packets; borrowed */
     bool all_stamps;
+    const sl_kept
+        *kept; /* optional; borrowed. It may be filled until the first packet is started */
 } sl_packet_options;
 
 /* Working memory and a cache of schemas, for one thread at a time. */

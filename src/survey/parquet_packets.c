@@ -105,22 +105,22 @@ static starling_status describe(sl_parquet_packets *self, choice chosen, starlin
 }
 
 /* The schema of all columns shows the form, and that says which of them to keep. */
-static starling_status choose_columns(sl_parquet_packets *self, bool all_stamps,
+static starling_status choose_columns(sl_parquet_packets *self, const sl_packet_options *options,
                                       starling_error *err)
 {
     SL_TRY(describe(self, (choice){0}, err));
     sl_avro_schema *schema;
     SL_TRY(sl_avro_schema_parse(sl_buffer_bytes(&self->schema), &schema, err));
     sl_layout *layout = NULL;
-    starling_status status = sl_layout_new(schema, &layout, err);
+    starling_status status = sl_layout_new(schema, options->kept, &layout, err);
     if (status == STARLING_OK)
-        status = describe(self, (choice){layout, all_stamps}, err);
+        status = describe(self, (choice){layout, options->all_stamps}, err);
     sl_layout_free(layout);
     sl_avro_schema_free(schema);
     return status;
 }
 
-starling_status sl_parquet_packets_open(int descriptor, bool all_stamps,
+starling_status sl_parquet_packets_open(int descriptor, const sl_packet_options *options,
                                         sl_parquet_packets **packets, starling_error *err)
 {
     sl_parquet_packets *self = calloc(1, sizeof *self);
@@ -128,7 +128,7 @@ starling_status sl_parquet_packets_open(int descriptor, bool all_stamps,
         return sl_out_of_memory(err);
     starling_status status = sl_parquet_open(descriptor, &self->file, err);
     if (status == STARLING_OK)
-        status = choose_columns(self, all_stamps, err);
+        status = choose_columns(self, options, err);
     if (status == STARLING_OK)
         *packets = self;
     else

@@ -2,13 +2,13 @@
  * containers of the few columns that its form needs. So the forms read both formats. */
 #pragma once
 
-#include "base/error.h"
+#include "survey/packet.h"
 
 /* For one thread at a time. */
 typedef struct sl_parquet_packets sl_parquet_packets;
 
-/* `descriptor` is a seekable file, and stays the caller's. `all_stamps` is sl_packet_options'. */
-starling_status sl_parquet_packets_open(int descriptor, bool all_stamps,
+/* `descriptor` is a seekable file, and stays the caller's. */
+starling_status sl_parquet_packets_open(int descriptor, const sl_packet_options *options,
                                         sl_parquet_packets **packets, starling_error *err);
 void sl_parquet_packets_close(sl_parquet_packets *packets); /* accepts NULL */
 

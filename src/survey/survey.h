@@ -13,6 +13,7 @@ typedef struct {
     const char *bands;              /* a letter each */
     const sl_form *const *forms;    /* up to a NULL; the first that fits a schema reads it */
     const char *const *field_names; /* of its candidate's numbers */
+    const sl_candidate_schema *candidate_schema;
 
     /* Copies to a result the numbers that only this survey's candidate has. */
     void (*describe)(const sl_candidate *candidate, sl_result *result);

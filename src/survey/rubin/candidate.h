@@ -22,6 +22,7 @@ enum {
 /* clang-format on */
 
 extern const char *const sl_rubin_field_names[SL_RUBIN_FIELD_COUNT];
+extern const sl_candidate_schema sl_rubin_candidate_schema;
 
 /* Rubin gives times as Modified Julian Dates in TAI. This is the Julian Date in UTC. */
 double sl_rubin_jd(double mjd_tai);

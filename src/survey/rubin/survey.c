@@ -43,6 +43,7 @@ const sl_survey sl_rubin_survey = {
     .bands = SL_RUBIN_BANDS,
     .forms = sl_rubin_forms,
     .field_names = sl_rubin_field_names,
+    .candidate_schema = &sl_rubin_candidate_schema,
     .describe = describe,
     .flags = flags,
     .boom = {.name = "LSST",

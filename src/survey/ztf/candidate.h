@@ -21,3 +21,4 @@ enum {
 /* clang-format on */
 
 extern const char *const sl_ztf_field_names[SL_ZTF_FIELD_COUNT];
+extern const sl_candidate_schema sl_ztf_candidate_schema;

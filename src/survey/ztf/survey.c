@@ -16,6 +16,12 @@ static void describe(const sl_candidate *candidate, sl_result *result)
     double programid = sl_candidate_or_nan(candidate, SL_CANDIDATE_programid);
     result->programid = fabs(programid) <= INT32_MAX ? (int32_t)programid : 0;
     result->drb = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_drb);
+    double ndethist = sl_candidate_or_nan(candidate, SL_CANDIDATE_ndethist);
+    if (fabs(ndethist) <= INT32_MAX)
+        result->scan.ndethist = (sl_packet_count){true, (int32_t)ndethist};
+    result->scan.first_detection_jd = sl_candidate_or_nan(candidate, SL_CANDIDATE_jdstarthist);
+    result->scan.sgscore1 = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_sgscore1);
+    result->scan.distpsnr1 = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_distpsnr1);
 }
 
 const sl_survey sl_ztf_survey = {
@@ -24,6 +30,7 @@ const sl_survey sl_ztf_survey = {
     .bands = "gri",
     .forms = sl_ztf_forms,
     .field_names = sl_ztf_field_names,
+    .candidate_schema = &sl_ztf_candidate_schema,
     .describe = describe,
     .flags = sl_ztf_flags,
     .features = sl_features_compute,
