@@ -1,6 +1,7 @@
 """The documents that BOOM's ingest makes of a ZTF packet."""
 
 import base64
+import ctypes
 import json
 import struct
 import tarfile
@@ -15,6 +16,8 @@ from bson import Int64
 
 Document = dict[str, Any]
 f32 = np.float32
+# BOOM calls the C library's, and NumPy's own differs in the last bit on some processors.
+log10f = ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float)(("log10f", ctypes.CDLL("libm.so.6")))
 
 STAMPS = ("cutoutScience", "cutoutTemplate", "cutoutDifference")
 BANDS = {1: "g", 2: "r", 3: "i"}
@@ -121,7 +124,7 @@ def _forced(raw: Document) -> Document | None:
         point["psfFlux"] = float(f32(scale * point["forcediffimflux"]))
         size, sigma = f32(abs(point["forcediffimflux"])), f32(point["forcediffimfluxunc"])
         if size / sigma > 3:
-            point["magpsf"] = float(f32(point["magzpsci"]) - f32(2.5) * np.log10(size))
+            point["magpsf"] = float(f32(point["magzpsci"]) - f32(2.5) * f32(log10f(size)))
             point["sigmapsf"] = float(f32(2.5) / f32(np.log(10)) * (sigma / size))
             point |= {"snr_psf": float(size / sigma), "isdiffpos": point["forcediffimflux"] > 0}
     return point
