@@ -27,7 +27,7 @@ class MockKafka:
         self.process.communicate(timeout=30)
 
     def command(self, line):
-        """`topic NAME PARTITIONS`, `down`, `up` or `fail API_KEY ERROR_CODE TIMES`."""
+        """One of those that tools/mock_kafka.c lists."""
         print(line, file=self.process.stdin, flush=True)
         assert self.process.stdout.readline() == "ok\n"
 

@@ -17,6 +17,13 @@ void sl_kafka_complain(sl_kafka_client *client, const char *cause)
     sl_tell(&client->listener, "kafka: %s; retrying", cause);
 }
 
+void sl_kafka_complain_of(sl_kafka_client *client, rd_kafka_error_t *error)
+{
+    if (error)
+        sl_kafka_complain(client, rd_kafka_error_string(error));
+    rd_kafka_error_destroy(error);
+}
+
 static void on_error(rd_kafka_t *handle, int code, const char *cause, void *opaque)
 {
     (void)handle;
@@ -87,6 +94,18 @@ starling_status sl_kafka_check_alive(const sl_kafka_client *client, starling_err
     if (rd_kafka_fatal_error(client->handle, cause, sizeof cause) != RD_KAFKA_RESP_ERR_NO_ERROR)
         return sl_fail(err, STARLING_IO_ERROR, "kafka: %s", cause);
     return STARLING_OK;
+}
+
+rd_kafka_topic_partition_list_t *sl_kafka_offsets(const sl_kafka_client *client,
+                                                  const rd_kafka_topic_partition_list_t *partitions,
+                                                  int64_t which)
+{
+    rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_copy(partitions);
+    for (int i = 0; i < offsets->cnt; i++)
+        offsets->elems[i].offset = which;
+    if (offsets->cnt > 0)
+        rd_kafka_offsets_for_times(client->handle, offsets, SL_KAFKA_QUERY_MS);
+    return offsets;
 }
 
 bool sl_kafka_answers(const sl_kafka_client *client)

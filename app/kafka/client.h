@@ -31,12 +31,21 @@ starling_status sl_kafka_client_open(sl_kafka_client *client, rd_kafka_type_t si
 
 /* Tells the listener of a fault that is being retried, at most once in ten seconds. */
 void sl_kafka_complain(sl_kafka_client *client, const char *cause);
+void sl_kafka_complain_of(sl_kafka_client *client, rd_kafka_error_t *error); /* frees it, if any */
 
 /* Fails if librdkafka has given up on this handle. */
 starling_status sl_kafka_check_alive(const sl_kafka_client *client, starling_error *err);
 
 /* How long a command that is meant to end waits for its first answer from a broker. */
 #define SL_KAFKA_FIRST_ANSWER_NS (30 * SL_SECOND)
+
+enum { SL_KAFKA_QUERY_MS = 5000 };
+
+/* A copy of `partitions`, each with its RD_KAFKA_OFFSET_BEGINNING or _END, or with an error or a
+ * negative offset if that cannot be learnt. */
+rd_kafka_topic_partition_list_t *sl_kafka_offsets(const sl_kafka_client *client,
+                                                  const rd_kafka_topic_partition_list_t *partitions,
+                                                  int64_t which);
 
 /* Asks the brokers for a sign of life, for 2 s at most. */
 bool sl_kafka_answers(const sl_kafka_client *client);

@@ -1,151 +1,8 @@
-#include "kafka/consumer.h"
+/* What a consumer makes of each poll. membership.c opens and closes it. */
+#include "kafka/membership.h"
 
 #include <inttypes.h>
-
-enum { POLL_MS = 20, END_QUERY_MS = 5000, SEEK_MS = 5000, HANDOVER_MS = 30000, LEAVE_MS = 10000 };
-
-static const sl_kafka_setting defaults[] = {
-    {"auto.offset.reset", "earliest"},
-    {"check.crcs", "true"}, /* Avro has no checksum of its own */
-    {"session.timeout.ms", "10000"},
-    {"topic.metadata.refresh.interval.ms", "10000"}, /* how soon a pattern finds a new topic */
-    /* 800 alerts fill librdkafka's queue, and by default it then fetches nothing for a second. */
-    {"fetch.queue.backoff.ms", "5"},
-    {0},
-};
-
-static bool is_incremental(rd_kafka_t *handle)
-{
-    const char *protocol = rd_kafka_rebalance_protocol(handle);
-    return protocol && protocol[0] == 'C'; /* "COOPERATIVE" */
-}
-
-static void tell_of_failure(sl_kafka_consumer *self, rd_kafka_error_t *error)
-{
-    if (error)
-        sl_kafka_complain(&self->client, rd_kafka_error_string(error));
-    rd_kafka_error_destroy(error);
-}
-
-/* A partition whose end cannot be learnt is read until a fetch reaches its end. */
-static void note_ends(sl_kafka_consumer *self, const rd_kafka_topic_partition_list_t *partitions)
-{
-    rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_copy(partitions);
-    for (int i = 0; i < ends->cnt; i++)
-        ends->elems[i].offset = RD_KAFKA_OFFSET_END;
-    if (ends->cnt > 0)
-        rd_kafka_offsets_for_times(self->client.handle, ends, END_QUERY_MS);
-    for (const rd_kafka_topic_partition_t *end = ends->elems; end < ends->elems + ends->cnt; end++)
-        rd_kafka_topic_partition_list_add(self->unfinished, end->topic, end->partition)->offset =
-            end->err || end->offset < 0 ? INT64_MAX : end->offset;
-    rd_kafka_topic_partition_list_destroy(ends);
-}
-
-static void take_partitions(sl_kafka_consumer *self,
-                            const rd_kafka_topic_partition_list_t *partitions)
-{
-    rd_kafka_t *handle = self->client.handle;
-    if (self->until_end && !self->closing)
-        note_ends(self, partitions);
-    if (is_incremental(handle))
-        tell_of_failure(self, rd_kafka_incremental_assign(handle, partitions));
-    else
-        rd_kafka_assign(handle, partitions);
-    self->assigned = true;
-    sl_tell(&self->client.listener, "kafka: the group gave this process %d partition%s",
-            partitions->cnt, partitions->cnt == 1 ? "" : "s");
-}
-
-/* Unassigning commits the stored offsets. */
-static void give_up_partitions(sl_kafka_consumer *self)
-{
-    rd_kafka_t *handle = self->client.handle;
-    rd_kafka_topic_partition_list_t *partitions = self->revoked;
-    self->revoked = NULL;
-    sl_ledger_drop(&self->ledger, partitions);
-    for (int i = 0; i < partitions->cnt; i++) {
-        const rd_kafka_topic_partition_t *gone = &partitions->elems[i];
-        rd_kafka_topic_partition_list_del(self->unfinished, gone->topic, gone->partition);
-        rd_kafka_topic_partition_list_del(self->damaged, gone->topic, gone->partition);
-    }
-    if (is_incremental(handle))
-        tell_of_failure(self, rd_kafka_incremental_unassign(handle, partitions));
-    else
-        rd_kafka_assign(handle, NULL);
-    rd_kafka_topic_partition_list_destroy(partitions);
-}
-
-/* A revocation is answered later, from the poll loop, so that the pipeline can drain meanwhile. */
-static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
-                         rd_kafka_topic_partition_list_t *partitions, void *opaque)
-{
-    sl_kafka_consumer *self = opaque;
-    if (self->revoked)
-        give_up_partitions(self);
-    if (event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
-        take_partitions(self, partitions);
-        return;
-    }
-    self->assigned = false;
-    self->revoked = rd_kafka_topic_partition_list_copy(partitions);
-    self->revoke_deadline_ns = sl_now_ns() + HANDOVER_MS * SL_MS;
-    if (self->closing || rd_kafka_assignment_lost(handle))
-        give_up_partitions(self);
-}
-
-static void on_commit(rd_kafka_t *handle, rd_kafka_resp_err_t code,
-                      rd_kafka_topic_partition_list_t *offsets, void *opaque)
-{
-    (void)handle;
-    sl_kafka_consumer *self = opaque;
-    if (code == RD_KAFKA_RESP_ERR__NO_OFFSET) /* there was nothing new */
-        return;
-    for (int i = 0; !code && offsets && i < offsets->cnt; i++) /* some partitions may fail alone */
-        code = offsets->elems[i].offset >= 0 ? offsets->elems[i].err : code;
-    self->commit_failed = code != RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (!self->commit_failed || self->closing)
-        return;
-    char cause[256];
-    snprintf(cause, sizeof cause, "cannot commit offsets: %s", rd_kafka_err2str(code));
-    sl_kafka_complain(&self->client, cause);
-}
-
-starling_status sl_kafka_consumer_open(sl_kafka_consumer *consumer, const sl_kafka_options *options,
-                                       const char *group, const char *topic, bool until_end,
-                                       starling_error *err)
-{
-    /* librdkafka commits, in the background, only the offsets that the ledger has stored. */
-    const sl_kafka_setting fixed[] = {
-        {"group.id", group},
-        {"enable.auto.offset.store", "false"},
-        {"enable.auto.commit", "true"},
-        {"auto.commit.interval.ms", "500"},
-        {"enable.partition.eof", until_end ? "true" : "false"},
-        {0},
-    };
-    sl_kafka_options ours = *options;
-    ours.defaults = defaults;
-    ours.fixed = fixed;
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
-    rd_kafka_conf_set_offset_commit_cb(conf, on_commit);
-    SL_TRY(sl_kafka_client_open(&consumer->client, RD_KAFKA_CONSUMER, conf, &ours, err));
-    consumer->until_end = until_end;
-    consumer->unfinished = rd_kafka_topic_partition_list_new(16);
-    consumer->damaged = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_poll_set_consumer(consumer->client.handle);
-
-    rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(topics, topic, RD_KAFKA_PARTITION_UA);
-    rd_kafka_resp_err_t code = rd_kafka_subscribe(consumer->client.handle, topics);
-    rd_kafka_topic_partition_list_destroy(topics);
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
-        return sl_fail(err, STARLING_BAD_ARGUMENT, "kafka: cannot subscribe to %s: %s", topic,
-                       topic[0] == '^' ? "not a regular expression" : rd_kafka_err2str(code));
-    consumer->first_answer_deadline_ns =
-        until_end ? sl_now_ns() + SL_KAFKA_FIRST_ANSWER_NS : INT64_MAX;
-    return STARLING_OK;
-}
+#include <string.h>
 
 /* False for a message that came after the end which this run stops at. */
 static bool advance_to_end(sl_kafka_consumer *self, const rd_kafka_message_t *message)
@@ -174,9 +31,10 @@ static sl_read step_through_damage(sl_kafka_consumer *self, const rd_kafka_messa
 
     rd_kafka_topic_partition_list_t *wanted = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(wanted, topic, message->partition)->offset = next;
-    rd_kafka_error_t *error = rd_kafka_seek_partitions(self->client.handle, wanted, SEEK_MS);
+    rd_kafka_error_t *error =
+        rd_kafka_seek_partitions(self->client.handle, wanted, SL_KAFKA_QUERY_MS);
     bool moved = !error && !wanted->elems[0].err;
-    tell_of_failure(self, error);
+    sl_kafka_complain_of(&self->client, error);
     rd_kafka_topic_partition_list_destroy(wanted);
     if (moved)
         at->offset = next;
@@ -187,12 +45,21 @@ static sl_read step_through_damage(sl_kafka_consumer *self, const rd_kafka_messa
     return SL_READ_UNREADABLE;
 }
 
+static void pass_over(sl_kafka_consumer *self, const char *topic, rd_kafka_resp_err_t cause)
+{
+    sl_dead_topics_add(&self->dead_topics, topic, cause);
+    for (int i = self->unfinished->cnt - 1; i >= 0; i--)
+        if (strcmp(self->unfinished->elems[i].topic, topic) == 0)
+            rd_kafka_topic_partition_list_del_by_idx(self->unfinished, i);
+}
+
 static sl_read judge_error(sl_kafka_consumer *self, const rd_kafka_message_t *message,
                            starling_error *err)
 {
     const char *cause = rd_kafka_message_errstr(message);
     switch (message->err) {
     case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+        sl_expiry_follow(&self->expiry, &self->client, message);
         advance_to_end(self, message);
         return SL_READ_IDLE;
     case RD_KAFKA_RESP_ERR__BAD_MSG:
@@ -201,9 +68,17 @@ static sl_read judge_error(sl_kafka_consumer *self, const rd_kafka_message_t *me
         if (message->rkt && message->offset >= 0)
             return step_through_damage(self, message, err);
         break;
-    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART: /* tonight's may be still to come */
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
-        if (!self->until_end)
+    case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+        if (message->rkt &&
+            strcmp(rd_kafka_topic_name(message->rkt), sl_buffer_string(&self->subscription)) != 0) {
+            pass_over(self, rd_kafka_topic_name(message->rkt), message->err); /* one of several */
+            return SL_READ_IDLE;
+        }
+        if (!self->until_end) /* tonight's may be still to come */
             break;
         __attribute__((fallthrough));
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
@@ -222,8 +97,32 @@ static sl_read judge_error(sl_kafka_consumer *self, const rd_kafka_message_t *me
     return SL_READ_IDLE;
 }
 
+/* A topic can expire while it is read. A partition without a leader is waited for. */
+static void explain_silence(sl_kafka_consumer *self)
+{
+    self->next_look_ns = sl_now_ns() + SL_KAFKA_LONG_SILENCE_NS;
+    rd_kafka_topic_partition_list_destroy(
+        sl_dead_topics_sift(&self->dead_topics, self->client.handle, self->unfinished));
+    if (self->unfinished->cnt > 0)
+        sl_tell(&self->client.listener, "kafka: still waiting for %s, partition %" PRId32,
+                self->unfinished->elems[0].topic, self->unfinished->elems[0].partition);
+}
+
+/* False if a run that is meant to end has nothing but dead topics. */
+static bool tell_of_dead_topics(sl_kafka_consumer *self, bool now, starling_error *err)
+{
+    const char *subscription = sl_buffer_string(&self->subscription);
+    if (!sl_dead_topics_tell(&self->dead_topics, &self->client.listener, now) || !self->until_end ||
+        !sl_all_topics_are_dead(self->client.handle, subscription))
+        return true;
+    sl_error_set(err, STARLING_IO_ERROR, "kafka: the brokers serve no topic of %s", subscription);
+    return false;
+}
+
 static sl_read judge_silence(sl_kafka_consumer *self, starling_error *err)
 {
+    if (self->assigned && sl_now_ns() > self->next_look_ns)
+        explain_silence(self);
     if (self->first_answer_deadline_ns == 0)
         return SL_READ_IDLE;
     if (self->assigned || (self->until_end && sl_kafka_answers(&self->client)))
@@ -237,22 +136,34 @@ static sl_read judge_silence(sl_kafka_consumer *self, starling_error *err)
 sl_read sl_kafka_consumer_poll(sl_kafka_consumer *consumer, rd_kafka_message_t **message,
                                starling_error *err)
 {
+    if (consumer->expiry.uncounted > 0) {
+        consumer->expiry.uncounted--;
+        sl_error_set(err, STARLING_BAD_INPUT, "%s", "");
+        return SL_READ_UNREADABLE;
+    }
     sl_ledger_store(&consumer->ledger, consumer->client.handle);
     if (consumer->revoked) {
         if (consumer->ledger.count == 0 || sl_now_ns() > consumer->revoke_deadline_ns)
-            give_up_partitions(consumer);
+            sl_kafka_give_up_partitions(consumer);
         else
-            sl_sleep_ns(POLL_MS * SL_MS);
+            sl_sleep_ns(SL_KAFKA_POLL_MS * SL_MS);
         return SL_READ_IDLE;
     }
-    if (consumer->until_end && consumer->assigned && consumer->unfinished->cnt == 0)
+    bool at_end = consumer->until_end && consumer->assigned && consumer->unfinished->cnt == 0;
+    if (!tell_of_dead_topics(consumer, at_end, err) ||
+        sl_kafka_follow_the_nights(consumer, err) != STARLING_OK)
+        return SL_READ_FAILED;
+    if (at_end)
         return SL_READ_END;
-    rd_kafka_message_t *polled = rd_kafka_consumer_poll(consumer->client.handle, POLL_MS);
+    rd_kafka_message_t *polled = rd_kafka_consumer_poll(consumer->client.handle, SL_KAFKA_POLL_MS);
     if (!polled)
         return judge_silence(consumer, err);
-    if (!polled->err)
+    if (!polled->err) {
+        consumer->next_look_ns = sl_now_ns() + SL_KAFKA_LONG_SILENCE_NS;
+        sl_expiry_follow(&consumer->expiry, &consumer->client, polled);
         rd_kafka_topic_partition_list_del(consumer->damaged, rd_kafka_topic_name(polled->rkt),
                                           polled->partition);
+    }
     if (!polled->err && (!consumer->until_end || advance_to_end(consumer, polled))) {
         *message = polled;
         return SL_READ_ALERT;
@@ -260,40 +171,4 @@ sl_read sl_kafka_consumer_poll(sl_kafka_consumer *consumer, rd_kafka_message_t *
     sl_read outcome = polled->err ? judge_error(consumer, polled, err) : SL_READ_IDLE;
     rd_kafka_message_destroy(polled);
     return outcome;
-}
-
-/* rd_kafka_consumer_close would wait out a whole outage. */
-static void leave_group(sl_kafka_consumer *self)
-{
-    rd_kafka_t *handle = self->client.handle;
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
-    rd_kafka_error_t *error = rd_kafka_consumer_close_queue(handle, queue);
-    int64_t deadline = sl_now_ns() + LEAVE_MS * SL_MS;
-    while (!error && !rd_kafka_consumer_closed(handle) && sl_now_ns() < deadline) {
-        /* Serves the callbacks. Messages that were fetched ahead come this way too. */
-        rd_kafka_message_t *unread = rd_kafka_consume_queue(queue, POLL_MS);
-        if (unread)
-            rd_kafka_message_destroy(unread);
-    }
-    if (self->commit_failed || (!error && !rd_kafka_consumer_closed(handle)))
-        sl_tell(&self->client.listener, "kafka: the last offsets could not be committed, so the "
-                                        "group will read those alerts again");
-    rd_kafka_error_destroy(error);
-    rd_kafka_queue_destroy(queue);
-}
-
-void sl_kafka_consumer_close(sl_kafka_consumer *consumer)
-{
-    if (!consumer->client.handle)
-        return;
-    consumer->closing = true;
-    consumer->commit_failed = false;
-    sl_ledger_store(&consumer->ledger, consumer->client.handle);
-    if (consumer->revoked)
-        give_up_partitions(consumer);
-    leave_group(consumer);
-    rd_kafka_destroy_flags(consumer->client.handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-    rd_kafka_topic_partition_list_destroy(consumer->unfinished);
-    rd_kafka_topic_partition_list_destroy(consumer->damaged);
-    sl_ledger_free(&consumer->ledger);
 }

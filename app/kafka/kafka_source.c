@@ -159,7 +159,7 @@ static starling_status subscribe(kafka_source *self, const sl_kafka_source_optio
         return sl_out_of_memory(err);
     sl_kafka_options client = {
         .brokers = address.brokers, .user = options->settings, .listener = options->listener};
-    return sl_kafka_consumer_open(&self->consumer, &client, options->group, address.topic,
+    return sl_kafka_consumer_open(&self->consumer, &client, options->group, &address,
                                   options->until_end, err);
 }
 

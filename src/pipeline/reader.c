@@ -126,7 +126,7 @@ void *sl_reader_main(void *argument)
         sl_read outcome = read_admitted(thread, &alert, &skip, &err);
         if (outcome == SL_READ_END)
             break;
-        if (outcome == SL_READ_UNREADABLE)
+        if (outcome == SL_READ_UNREADABLE && err.message[0])
             sl_tell(&pipeline->options.unreadable, "%s", err.message);
 
         sl_pipeline_lock(pipeline);

@@ -184,6 +184,78 @@ def test_a_pattern_follows_topics_as_they_appear(kafka, start, tmp_path, pattern
     assert candids_in(tmp_path) == [0, 1]
 
 
+def add_dead_topics(kafka, death):
+    for night in range(20250301, 20250321):
+        kafka.command(f"topic ztf_{night}_programid1 1")
+        kafka.command(death.format(f"ztf_{night}_programid1"))
+
+
+@pytest.mark.parametrize("death", ["spoil {} 3", "spoil {} 29", "lead {} 0 -1"])
+def test_dead_topics_are_passed_over_in_one_line(kafka, drain, tmp_path, death):
+    add_dead_topics(kafka, death)
+    assert "serve no topic" in drain("-o", "-", topic="ztf_*_programid1", code=1).stderr
+    kafka.produce("ztf_20250321_programid1", map(packet, range(5)), partitions=2)
+    log = drain("-o", tmp_path / "out.jsonl", "--group", "h", topic="ztf_*_programid1").stderr
+    assert candids_in(tmp_path) == list(range(5))
+    (line,) = [line for line in log.splitlines() if "ztf_" in line]
+    assert "passing over 20 topics" in line
+
+
+def test_a_run_without_an_end_also_passes_over_dead_topics(kafka, start, tmp_path):
+    add_dead_topics(kafka, "spoil {} 3")
+    consumer = start("a", topic="ztf_*_programid1")
+    wait_for_log(tmp_path / "a.log", "passing over 20 topics")
+    kafka.produce("ztf_20250321_programid1", [packet(1)])
+    wait_for(lambda: candids_in(tmp_path) == [1])
+    stop(consumer)
+    assert (tmp_path / "a.log").read_text().count("ztf_") == 1
+
+
+def test_a_date_in_the_topic_stands_for_the_last_nights(kafka, drain, tmp_path):
+    began = time.time()
+    for days_ago in range(4):
+        date = time.strftime("%Y%m%d", time.gmtime(began - days_ago * 86400))
+        kafka.produce(f"ztf_{date}_programid1", [packet(days_ago)])
+    drain("-o", tmp_path / "out.jsonl", topic="ztf_{date}_programid1")
+    recent = candids_in(tmp_path)
+    drain("-o", tmp_path / "out.jsonl", "--group", "h", topic="ztf_{date-2}_*")
+    if time.time() // 86400 != began // 86400:
+        pytest.skip("midnight passed")
+    assert recent == [0, 1] and candids_in(tmp_path) == [0, 0, 1, 1, 2]
+
+
+def overflow(kafka, candids):
+    """Fills partition 0 past the mock's 5 MB, and returns how many of these it has dropped."""
+    padding = {"padding": "x" * 200_000}
+    large = [container([alert(i, [point(0, 19)])], metadata=padding) for i in candids]
+    kafka.produce("alerts", large)
+    return len(candids) - len(kafka.messages("alerts"))
+
+
+def test_alerts_that_expired_unread_are_counted_once(kafka, drain, tmp_path):
+    drain("-o", tmp_path / "out.jsonl")  # nothing to read yet
+    expired = overflow(kafka, range(40))
+    log = drain("-o", tmp_path / "out.jsonl", code=3).stderr
+    assert expired > 0 and candids_in(tmp_path) == list(range(expired, 40))
+    assert f"{expired} messages expired unread, the first in alerts, partition 0" in log
+    assert re.search(f"{expired} +unreadable", log) and "starling: \n" not in log
+    assert "expired" not in drain("-o", "-").stderr
+    assert "expired before this group began" in drain("-o", "-", "--group", "new").stderr
+
+
+def test_alerts_that_expire_during_a_run_are_counted(kafka, start, tmp_path):
+    kafka.produce("alerts", [packet(0)])
+    consumer = start("a", "--kafka=session.timeout.ms=30000")
+    wait_for(lambda: candids_in(tmp_path) == [0])
+    consumer.send_signal(signal.SIGSTOP)
+    overflow(kafka, range(1, 41))
+    consumer.send_signal(signal.SIGCONT)
+    wait_for(lambda: 40 in candids_in(tmp_path))
+    consumer.terminate()
+    assert consumer.wait(60) == 3
+    assert f" {41 - len(rows_in(tmp_path))} messages expired" in (tmp_path / "a.log").read_text()
+
+
 def test_rows_are_published_keyed_by_object(kafka, starling, enrich, night):
     starling("enrich", night, *QUICK, "-o", kafka.url("rows"))
     messages = kafka.messages("rows")
@@ -294,6 +366,9 @@ def test_a_properties_file_is_read_as_people_save_it(kafka, drain, tmp_path):
         ("kafka://me:secret@{address}/t --group g", "no user or password"),
         ("kafka://{address}/a[0-9] --group g", 'starts with "^"'),
         ("kafka://{address}/^a[ --group g", "not a regular expression"),
+        ("kafka://{address}/a{{date-31}} --group g", "N from 0 to 30"),
+        ("kafka://{address}/a{{date}}{{date}} --group g", "may hold one"),
+        ("{url} --group g -o kafka://{address}/rows{{date}}", "not to a pattern"),
         ("{url} --group g -o kafka://{address}/rows*", "not to a pattern"),
         ("{url} --group g --kafka secret", "--kafka: expected KEY=VALUE"),
         ("{url} --group g --kafka-config bad", 'bad, line 2: No such configuration property: "x"'),

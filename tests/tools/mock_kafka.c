@@ -1,6 +1,7 @@
 /* librdkafka's mock cluster, with one broker on loopback. Prints its address, then obeys lines on
  * standard input until that ends, and answers each with "ok" or a complaint:
- *   topic NAME PARTITIONS | down | up | fail API_KEY ERROR_CODE TIMES */
+ *   topic NAME PARTITIONS | down | up | fail API_KEY ERROR_CODE TIMES
+ *   spoil TOPIC ERROR_CODE | lead TOPIC PARTITION BROKER (-1 for none) */
 #include <librdkafka/rdkafka.h>
 #include <librdkafka/rdkafka_mock.h>
 #include <stdio.h>
@@ -21,6 +22,16 @@ static rd_kafka_resp_err_t obey(rd_kafka_mock_cluster_t *cluster, char *line)
     if (line && strcmp(verb, "topic") == 0) {
         const char *name = strsep(&line, " ");
         return rd_kafka_mock_topic_create(cluster, name, line ? next_number(&line) : 1, 1);
+    }
+    if (line && strcmp(verb, "spoil") == 0) {
+        const char *name = strsep(&line, " ");
+        rd_kafka_mock_topic_set_error(cluster, name, line ? next_number(&line) : 0);
+        return RD_KAFKA_RESP_ERR_NO_ERROR;
+    }
+    const char *led = line && strcmp(verb, "lead") == 0 ? strsep(&line, " ") : NULL;
+    if (led && line) {
+        int partition = next_number(&line);
+        return rd_kafka_mock_partition_set_leader(cluster, led, partition, next_number(&line));
     }
     if (!line || strcmp(verb, "fail") != 0)
         return RD_KAFKA_RESP_ERR__INVALID_ARG;
