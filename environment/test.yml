@@ -9,6 +9,7 @@ dependencies:
   - astropy-base=8.0.1
   - cmocka=2.0.1
   - cramjam=2.11.0
+  - docker-compose=5.5.1
   - fastavro=1.12.1
   - matplotlib-base=3.11.2
   - numpy=2.5.4

@@ -33,6 +33,35 @@ static void test_shipped_values(void **state)
     assert_false(config.gpu_enabled || config.babamul.enabled || config.cutouts_in_s3);
 }
 
+static void test_the_address_of_the_bucket(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *region, *variables, *start;
+    } cases[] = {
+        {"us-east-1",
+         "BOOM_CUTOUTS_STORAGE__ENDPOINT_URL=", "https://s3.us-east-1.amazonaws.com/b/"},
+        {"us-east-1", "BOOM_CUTOUTS_STORAGE__ENDPOINT_URL=http://own/", "http://own/b/"},
+        {"us-east-1", "", "http://rustfs:9000/b/"},
+        {"local", "BOOM_CUTOUTS_STORAGE__ENDPOINT_URL=", "http://rustfs:9000/b/"},
+    };
+    for (size_t i = 0; i < SL_COUNT(cases); i++) {
+        char yaml[128];
+        snprintf(
+            yaml, sizeof yaml,
+            "cutouts_storage: {bucket_name: b, endpoint_url: 'http://rustfs:9000', region: %s}",
+            cases[i].region);
+        sl_config config;
+        starling_error err;
+        CHECK_OK(parse(yaml, cases[i].variables, &config, &err));
+        sl_buffer url = {0};
+        sl_s3_cutouts_prefix(&config.s3, &url);
+        const char *text = sl_buffer_string(&url);
+        CHECK(strstr(text, cases[i].start) == text, "case %zu: %s", i, text);
+        sl_buffer_free(&url);
+    }
+}
+
 static void test_overrides_and_yaml_forms(void **state)
 {
     (void)state;
@@ -200,6 +229,7 @@ int main(void)
         cmocka_unit_test(test_overrides_and_yaml_forms),
         cmocka_unit_test(test_dotenv_values),
         cmocka_unit_test(test_refusals_name_the_cause_and_no_secret),
+        cmocka_unit_test(test_the_address_of_the_bucket),
         cmocka_unit_test(test_s3_bodies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

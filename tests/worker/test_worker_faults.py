@@ -29,6 +29,9 @@ def test_a_killed_workers_alerts_are_taken_over_within_15_seconds(boom, alerts, 
     assert boom.in_flight() + boom.valkey.llen(QUEUE) == 100 and boom.in_flight() > 0
     assert boom.forwarded() == [] and ":in_flight:" in boom.run("queue").stdout
 
+    for name in boom.valkey.zrange(f"{QUEUE}:leases", 0, -1):  # as if nine seconds had passed
+        boom.valkey.zincrby(f"{QUEUE}:leases", -9000, name)
+    killed -= 9
     heir = boom.start("--until-empty", "--models", unmarked_models, "--no-fit")
     heir.wait_to_say("from overdue lists")
     assert time.monotonic() - killed < 15

@@ -62,7 +62,8 @@ def test_a_wrong_bucket_or_key_costs_no_alert_its_scores(boom_on_s3, alerts, set
 def test_a_worker_waits_for_servers_that_start_after_it(boom, valkey, mongo, alerts):
     boom.load(alerts[:5])
     boom.db.client.admin.command("fsync")
-    boom.config["starling"]["database_options"] = "serverSelectionTimeoutMS=100"
+    for key in ("database_options", "cutouts_storage_options"):
+        boom.config["starling"][key] = "serverSelectionTimeoutMS=100"
     valkey.stop()
     mongo.stop()
     try:
@@ -166,7 +167,7 @@ def test_a_wrong_password_ends_the_start_and_is_not_logged(guarded, alerts, pass
 def test_an_untrusted_or_other_server_is_not_used(guarded, replica_set, options, complaint):
     guarded.config["database"]["replica_set"] = replica_set
     options = options or guarded.config["starling"]["database_options"]
-    guarded.config["starling"]["database_options"] = f"{options}&serverSelectionTimeoutMS=1500"
+    guarded.config["starling"]["database_options"] = f"{options}&serverSelectionTimeoutMS=1000"
     found = guarded.run("doctor", "--no-classify", code=1).stdout
     assert "FAILED   database" in found and complaint in found, found
 

@@ -226,13 +226,15 @@ static starling_status check_own_keys(yaml_document_t *document, starling_error 
     return STARLING_OK;
 }
 
-/* BOOM reads a missing endpoint as AWS. The shipped endpoint goes with the shipped region only. */
+/* BOOM reads a missing endpoint as AWS, and its overlay for AWS sets the variable to nothing, over
+ * the shipped endpoint in the YAML. The shipped region is none of AWS's. */
 static starling_status choose_endpoint(sources *from, sl_s3_config *s3, starling_error *err)
 {
     yaml_node_t *node;
     SL_TRY(sl_yaml_find(&from->document, "cutouts_storage.endpoint_url", &node, err));
-    if (!node && !variable_value(from, "BOOM_CUTOUTS_STORAGE__ENDPOINT_URL") &&
-        strcmp(s3->region, SHIPPED_REGION) != 0)
+    const char *variable =
+        sl_environment_get(from->environment, "BOOM_CUTOUTS_STORAGE__ENDPOINT_URL");
+    if ((variable ? !*variable : !node) && strcmp(s3->region, SHIPPED_REGION) != 0)
         s3->endpoint_url[0] = '\0';
     return STARLING_OK;
 }

@@ -219,7 +219,8 @@ sl_cutout_store *sl_s3_cutouts_new(const sl_s3_config *config)
         return NULL;
     }
     self->store = (sl_cutout_store){fetch, close_store};
-    snprintf(self->store.name, sizeof self->store.name, "S3 bucket %s", config->bucket_name);
+    snprintf(self->store.name, sizeof self->store.name, "S3 bucket %s%s", config->bucket_name,
+             config->endpoint_url[0] ? "" : " on AWS");
     self->config = config;
     sl_s3_cutouts_prefix(config, &self->prefix);
 
