@@ -18,7 +18,8 @@ static bool read_all(int count, char **paths, sl_stamp_decoder *decoder, tally *
     int64_t start = sl_thread_cpu_ns();
     sl_source *source;
     starling_error err;
-    if (sl_files_open((const char *const *)paths, (size_t)count, 1, &source, &err) != STARLING_OK) {
+    if (sl_files_open((const char *const *)paths, (size_t)count, &(sl_files_options){0}, &source,
+                      &err) != STARLING_OK) {
         fprintf(stderr, "%s\n", err.message);
         return false;
     }

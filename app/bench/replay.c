@@ -38,8 +38,8 @@ static sl_read read_again(sl_source *self, int number, sl_alert *alert, starling
         sl_sleep_ns(options->pause_ns);
 
     for (;;) {
-        if (!reader->files &&
-            sl_files_open(options->paths, options->path_count, 1, &reader->files, err))
+        if (!reader->files && sl_files_open(options->paths, options->path_count,
+                                            &(sl_files_options){0}, &reader->files, err))
             return SL_READ_FAILED;
         sl_read outcome = reader->files->read(reader->files, 0, alert, err);
         if (outcome == SL_READ_ALERT) {

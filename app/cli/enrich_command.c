@@ -121,7 +121,9 @@ static int enrich(enrich_request *request)
     bool cut_short = sl_stop_requested() && !request->stream.group;
     bool nothing_readable = stats.unreadable && !stats.enriched && !stats.skipped;
     const char *destination = strcmp(request->output, "-") ? request->output : "standard output";
-    if (status == STARLING_OK && (cut_short || nothing_readable)) {
+    if (status == STARLING_OK &&
+        (cut_short || nothing_readable ||
+         (run.source->was_cut_short && run.source->was_cut_short(run.source)))) {
         sl_sink_abandon(run.sink);
         destination = NULL; /* the sink may have left it as it was */
     }
@@ -190,10 +192,12 @@ const sl_command sl_enrich_command = {
     .name = "enrich",
     .summary = "Give each alert its scores, properties and Villar fit",
     .usage = "PATH... [-o FILE] [OPTIONS]",
-    .details = "A PATH is an Avro file, a folder, a nightly archive (.tar, .tar.gz), - for\n"
-               "standard input, or kafka://HOST:PORT/TOPIC, where * in TOPIC stands for any text.\n"
-               "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some input was unreadable;\n"
-               "130 or 143 if SIGINT or SIGTERM stopped it before the end of its files.",
+    .details =
+        "A PATH is an Avro file, a folder, a nightly archive (.tar, .tar.gz) or its\n"
+        "http(s) address, - for standard input, or kafka://HOST:PORT/TOPIC, where * in TOPIC\n"
+        "stands for any text.\n"
+        "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some input was unreadable;\n"
+        "130 or 143 if SIGINT or SIGTERM stopped it before the end of its files.",
     .example = "starling enrich ztf_public_20250311.tar.gz -o night.sqlite --report night.html\n"
                "starling enrich 'kafka://localhost:9092/ztf_*_programid1' --group mine --history "
                "history.sqlite",

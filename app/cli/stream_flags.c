@@ -1,6 +1,7 @@
 #include "cli/stream_flags.h"
 
 #include "archive/files.h"
+#include "files/url_stream.h"
 #include "kafka/address.h"
 #include "kafka/kafka_sink.h"
 #include "kafka/kafka_source.h"
@@ -69,9 +70,17 @@ starling_status sl_stream_open_source(const sl_stream_flags *flags, sl_operands 
         return sl_kafka_source_open(&options, source, err);
     }
     /* A night must be in the history before the next one is enriched from it. */
-    SL_TRY(sl_files_open(inputs.items, inputs.count, flags->history ? 1 : threads, source, err));
-    sl_files_listen(*source, sl_log_listener);
-    return STARLING_OK;
+    sl_files_options options = {.threads = threads,
+                                .in_order = flags->history,
+                                .packets = flags->packets,
+                                .open_remote = sl_url_stream_open,
+                                .listener = sl_log_listener};
+    for (size_t i = 0; i < inputs.count; i++)
+        if (sl_url_has_password(inputs.items[i]))
+            return sl_fail(
+                err, STARLING_BAD_ARGUMENT,
+                "results record their inputs' addresses, so put the password in ~/.netrc");
+    return sl_files_open(inputs.items, inputs.count, &options, source, err);
 }
 
 starling_status sl_stream_open_sink(const sl_stream_flags *flags, sl_output_options output,

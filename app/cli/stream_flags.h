@@ -4,12 +4,14 @@
 #include "cli/cli.h"
 #include "pipeline/source.h"
 #include "results/output.h"
+#include "survey/packet.h"
 
 /* Not to be moved once initialised. */
 typedef struct {
     const char *history, *group, *properties, *keep_folder;
     bool until_end;
     sl_repeated settings;
+    sl_packet_options packets;
     sl_flag list[7];
 } sl_stream_flags;
 

@@ -34,13 +34,12 @@ static int advance(void *context, curl_off_t to_receive, curl_off_t received, cu
                                      state->contents->size, state->download->bytes);
 }
 
-/* `cause` has room for CURL_ERROR_SIZE bytes. */
-static CURLcode perform(transfer *state, char *cause)
+CURL *sl_download_handle(const char *url, char cause[CURL_ERROR_SIZE])
 {
     CURL *curl = sl_curl_new();
     if (!curl)
-        return CURLE_OUT_OF_MEMORY;
-    curl_easy_setopt(curl, CURLOPT_URL, state->download->url);
+        return NULL;
+    curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
     curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
@@ -51,11 +50,20 @@ static CURLcode perform(transfer *state, char *cause)
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "starling/" STARLING_VERSION);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    return curl;
+}
+
+static CURLcode perform(transfer *state, char cause[CURL_ERROR_SIZE])
+{
+    CURL *curl = sl_download_handle(state->download->url, cause);
+    if (!curl)
+        return CURLE_OUT_OF_MEMORY;
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, state);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, advance);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, state);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     CURLcode code = curl_easy_perform(curl);
     curl_easy_cleanup(curl);
     return code;

@@ -1,6 +1,8 @@
 #include "report/search.h"
 
 #include "archive/files.h"
+#include "base/cpu.h"
+#include "files/url_stream.h"
 #include "history/file.h"
 #include "history/history.h"
 
@@ -37,7 +39,9 @@ starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starli
                        "%s is not a history file from `starling enrich --history`",
                        search->history);
     sl_source *source;
-    SL_TRY(sl_files_open(search->paths, search->path_count, 1, &source, err));
+    sl_files_options options = {sl_cpu_count(), .in_order = true, .packets.all_stamps = true,
+                                .open_remote = sl_url_stream_open};
+    SL_TRY(sl_files_open(search->paths, search->path_count, &options, &source, err));
     sl_gate history;
     sl_sink *history_sink = NULL;
     sl_alert alert = {0};

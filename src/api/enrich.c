@@ -79,7 +79,8 @@ starling_status starling_enrich_paths(starling_engine *engine, const char *const
         return starling_enrich_packets(engine, NULL, 0, results, err);
     engine->cancelled = false;
     sl_source *source;
-    SL_TRY(sl_files_open(paths, count, engine->info->threads, &source, err));
+    sl_files_options options = {.threads = engine->info->threads};
+    SL_TRY(sl_files_open(paths, count, &options, &source, err));
     return enrich(engine, source, results, err);
 }
 
@@ -95,7 +96,7 @@ starling_status starling_enrich_packets(starling_engine *engine, const starling_
     for (size_t i = 0; i < count; i++)
         inner[i] = (sl_bytes){packets[i].data, packets[i].size};
     sl_source *source;
-    starling_status status = sl_packets_open(inner, count, &source, err);
+    starling_status status = sl_packets_open(inner, count, NULL, &source, err);
     if (status == STARLING_OK)
         status = enrich(engine, source, results, err);
     free(inner);

@@ -11,24 +11,30 @@
 #include <string.h>
 #include <unistd.h>
 
-bool sl_packet_file_init(sl_packet_file *file, const atomic_bool *stop)
+enum { TAR_BLOCK_BYTES = 512 };
+
+bool sl_packet_file_init(sl_packet_file *file, const sl_packet_file_setup *setup)
 {
-    *file = (sl_packet_file){.descriptor = -1, .stream = sl_byte_stream_new(stop)};
+    *file = (sl_packet_file){*setup, .descriptor = -1,
+                             .stream = sl_byte_stream_new(setup->workshop, setup->stop)};
     return file->stream != NULL;
 }
 
-void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry)
-{
-    file->entry = entry;
-    sl_byte_stream_start(file->stream, -1);
-}
+void sl_packet_file_start(sl_packet_file *file, const sl_walk_entry *entry) { file->entry = entry; }
 
 void sl_packet_file_close(sl_packet_file *file)
 {
+    if (!file->entry)
+        return;
     archive_read_free(file->archive);
-    if (file->entry && file->descriptor >= 0)
+    sl_parquet_packets_close(file->parquet);
+    sl_byte_stream_start(file->stream, -1);
+    if (file->remote)
+        file->remote->close(file->remote);
+    if (file->descriptor >= 0)
         close(file->descriptor);
-    *file = (sl_packet_file){.descriptor = -1, .stream = file->stream, .packet = file->packet};
+    *file = (sl_packet_file){file->setup, .descriptor = -1, .stream = file->stream,
+                             .packet = file->packet};
 }
 
 void sl_packet_file_free(sl_packet_file *file)
@@ -48,10 +54,14 @@ static sl_file_step give_up(sl_packet_file *file, const char *cause, starling_er
 static sl_file_step archive_fault(sl_packet_file *file, starling_error *err)
 {
     const char *cause = archive_error_string(file->archive);
+    file->cut_short =
+        file->entry->kind == SL_NAMED_ARCHIVE || file->remote ||
+        (archive_format(file->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
     give_up(file, cause ? cause : "damaged data", err);
     sl_pass_on(err, &file->stream_fault);
-    sl_error_prefix(err, "cannot be read beyond byte %" PRId64,
-                    sl_byte_stream_consumed(file->stream));
+    int64_t consumed = sl_byte_stream_consumed(file->stream);
+    if (consumed)
+        sl_error_prefix(err, "cannot be read beyond byte %" PRId64, consumed);
     return SL_FILE_FAULT;
 }
 
@@ -69,7 +79,7 @@ static sl_file_step no_memory(starling_error *err)
 }
 
 /* `size` is -1 if unknown. A member that lies whole in libarchive's block is not copied, and one
- * that is no Avro container is read only far enough to tell. */
+ * that is no packet is read only far enough to tell. */
 static sl_file_step read_member(sl_packet_file *file, int64_t size, sl_bytes *packet,
                                 starling_error *err)
 {
@@ -97,7 +107,7 @@ static sl_file_step read_member(sl_packet_file *file, int64_t size, sl_bytes *pa
         memset(added, 0, hole);
         if (length)
             memcpy(added + hole, data, length);
-        if (whole->size >= SL_AVRO_MAGIC_BYTES && !sl_avro_has_magic(sl_buffer_bytes(whole)))
+        if (whole->size >= SL_PACKET_SNIFF_BYTES && !sl_packet_could_start(sl_buffer_bytes(whole)))
             break;
         if (size > SL_MAX_PACKET_BYTES)
             return refuse_large(err);
@@ -115,6 +125,16 @@ static sl_file_step lose_place(sl_packet_file *file, starling_error *err)
     return SL_FILE_FAULT;
 }
 
+/* A tar ends in blocks of zeros, which alone tell it from one that was cut between two members. */
+static sl_file_step check_end(sl_packet_file *file, starling_error *err)
+{
+    int64_t last_header = archive_read_header_position(file->archive);
+    if (archive_filter_bytes(file->archive, 0) - last_header >= TAR_BLOCK_BYTES)
+        return SL_FILE_END;
+    file->cut_short = true;
+    return give_up(file, "the tar has no end mark, so it was cut off and may lack alerts", err);
+}
+
 /* Finds the next member that could be a packet. After a damaged header, libarchive tries each
  * block in turn as the next. */
 static sl_file_step next_header(sl_packet_file *file, struct archive_entry **header,
@@ -129,7 +149,7 @@ static sl_file_step next_header(sl_packet_file *file, struct archive_entry **hea
             return lose_place(file, err);
         file->lost = false;
         if (result == ARCHIVE_EOF && file->stream_fault.status == STARLING_OK)
-            return SL_FILE_END;
+            return check_end(file, err);
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
             return archive_fault(file, err);
         if (archive_format(file->archive) == ARCHIVE_FORMAT_RAW)
@@ -150,9 +170,10 @@ static sl_file_step next_member(sl_packet_file *file, sl_bytes *packet, starling
         return step;
     file->finished = !file->member; /* a file that is no archive is its own only member */
     step = read_member(file, file->member ? archive_entry_size(header) : -1, packet, err);
-    if (step != SL_FILE_PACKET || sl_avro_has_magic(*packet))
-        return step;
     sl_named kind = file->member ? sl_name_kind(file->member) : file->entry->kind;
+    if (step != SL_FILE_PACKET || sl_avro_has_magic(*packet) ||
+        (kind != SL_NAMED_ARCHIVE && sl_packet_could_start(*packet)))
+        return step;
     if (kind == SL_NAMED_ARCHIVE) {
         sl_error_set(err, STARLING_BAD_INPUT,
                      file->member ? "an archive within an archive: unpack the outer one first"
@@ -166,8 +187,13 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
 {
     (void)archive;
     sl_packet_file *file = context;
-    sl_bytes block;
-    if (sl_byte_stream_next(file->stream, &block, &file->stream_fault) != STARLING_OK)
+    file->setup.before_block(file->setup.context);
+    sl_bytes block = {0};
+    starling_status status = sl_byte_stream_next(file->stream, &block, &file->stream_fault);
+    if (file->remote && block.size == 0 && status != STARLING_CANCELLED &&
+        file->remote->outcome(file->remote, &file->stream_fault) != STARLING_OK)
+        return ARCHIVE_FATAL;
+    if (status != STARLING_OK)
         return ARCHIVE_FATAL;
     *data = block.data;
     return (la_ssize_t)block.size;
@@ -177,7 +203,7 @@ static sl_file_step open_archive(sl_packet_file *file, sl_bytes *packet, starlin
 {
     if (!(file->archive = archive_read_new()))
         return no_memory(err);
-    sl_byte_stream_start(file->stream, file->descriptor);
+    sl_byte_stream_start(file->stream, file->remote ? file->remote->descriptor : file->descriptor);
     archive_read_support_format_tar(file->archive);
     archive_read_support_format_raw(file->archive);
     /* Without this, whatever follows the first of several joined archives is silently lost. */
@@ -187,20 +213,42 @@ static sl_file_step open_archive(sl_packet_file *file, sl_bytes *packet, starlin
     return next_member(file, packet, err);
 }
 
-/* What a file's size and first bytes say, without reading on: SL_FILE_PACKET if it is to be read.
- */
-static sl_file_step screen(const sl_walk_entry *entry, int descriptor, starling_error *err)
+static sl_file_step next_from_parquet(sl_packet_file *file, sl_bytes *packet, starling_error *err)
 {
-    uint8_t start[SL_AVRO_MAGIC_BYTES];
-    ssize_t got = pread(descriptor, start, sizeof start, 0); /* fails on a pipe */
-    bool is_avro = got > 0 && sl_avro_has_magic((sl_bytes){start, (size_t)got});
-    if (!is_avro && entry->kind == SL_NAMED_OTHER)
+    file->finished = file->cut_short =
+        (!file->parquet && sl_parquet_packets_open(file->descriptor, file->setup.packets,
+                                                   &file->parquet, err) != STARLING_OK) ||
+        sl_parquet_packets_next(file->parquet, packet, err) != STARLING_OK;
+    return file->finished ? SL_FILE_FAULT : packet->size ? SL_FILE_PACKET : SL_FILE_END;
+}
+
+/* Goes by a file's size and first bytes, without reading on. */
+static sl_file_step open_by_content(sl_packet_file *file, sl_bytes *packet, starling_error *err)
+{
+    uint8_t first[SL_PACKET_SNIFF_BYTES];
+    ssize_t got = pread(file->descriptor, first, sizeof first, 0); /* fails on a pipe */
+    sl_bytes start = {first, (size_t)SL_MAX(got, 0)};
+    if (got >= 4 && memcmp(first, "PAR1", 4) == 0)
+        return next_from_parquet(file, packet, err);
+    file->finished = true;
+    if (file->entry->kind == SL_NAMED_OTHER && !sl_packet_could_start(start))
         return SL_FILE_OTHER;
-    if (got == 0) {
-        sl_error_set(err, STARLING_BAD_INPUT, "it is empty");
-        return SL_FILE_FAULT;
-    }
-    return is_avro && entry->size > SL_MAX_PACKET_BYTES ? refuse_large(err) : SL_FILE_PACKET;
+    if (got == 0)
+        return give_up(file, "it is empty", err);
+    if (sl_avro_has_magic(start) && file->entry->size > SL_MAX_PACKET_BYTES)
+        return refuse_large(err);
+    file->finished = false;
+    return open_archive(file, packet, err);
+}
+
+static sl_file_step open_remote(sl_packet_file *file, sl_bytes *packet, starling_error *err)
+{
+    if (!file->setup.open_remote)
+        return give_up(file, "only the starling command reads addresses; download it first", err);
+    if (file->setup.open_remote(file->entry->path, &file->remote, err) == STARLING_OK)
+        return open_archive(file, packet, err);
+    file->finished = true;
+    return SL_FILE_FAULT;
 }
 
 static sl_file_step open_file(sl_packet_file *file, sl_bytes *packet, starling_error *err)
@@ -208,22 +256,23 @@ static sl_file_step open_file(sl_packet_file *file, sl_bytes *packet, starling_e
     const sl_walk_entry *entry = file->entry;
     if (sl_walk_fault(entry) && entry->kind != SL_NAMED_OTHER)
         return give_up(file, sl_walk_fault(entry), err);
+    if (entry->is_url)
+        return open_remote(file, packet, err);
     /* Opening a named pipe must not wait for its writer. */
     file->descriptor = strcmp(entry->path, "-") == 0
                            ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                            : open(entry->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file->descriptor < 0 && entry->kind != SL_NAMED_OTHER)
-        return give_up(file, strerror(errno), err);
-    sl_file_step step = file->descriptor < 0 ? SL_FILE_OTHER : screen(entry, file->descriptor, err);
-    if (step == SL_FILE_PACKET)
-        return open_archive(file, packet, err);
+    if (file->descriptor >= 0)
+        return open_by_content(file, packet, err);
     file->finished = true;
-    return step;
+    return entry->kind == SL_NAMED_OTHER ? SL_FILE_OTHER : give_up(file, strerror(errno), err);
 }
 
 sl_file_step sl_packet_file_next(sl_packet_file *file, sl_bytes *packet, starling_error *err)
 {
     if (file->finished)
         return SL_FILE_END;
+    if (file->parquet)
+        return next_from_parquet(file, packet, err);
     return file->archive ? next_member(file, packet, err) : open_file(file, packet, err);
 }

@@ -41,11 +41,12 @@ static void close_list(sl_source *source)
     free(source);
 }
 
-starling_status sl_packets_open(const sl_bytes *packets, size_t count, sl_source **source,
+starling_status sl_packets_open(const sl_bytes *packets, size_t count,
+                                const sl_packet_options *options, sl_source **source,
                                 starling_error *err)
 {
     packet_list *self = calloc(1, sizeof *self);
-    if (!self || !(self->reader = sl_packet_reader_new(NULL))) {
+    if (!self || !(self->reader = sl_packet_reader_new(options))) {
         free(self);
         return sl_out_of_memory(err);
     }

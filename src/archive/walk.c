@@ -27,6 +27,11 @@ sl_named sl_name_kind(const char *path)
     return SL_NAMED_OTHER;
 }
 
+bool sl_is_url(const char *path)
+{
+    return strncasecmp(path, "http://", 7) == 0 || strncasecmp(path, "https://", 8) == 0;
+}
+
 const char *sl_walk_fault(const sl_walk_entry *entry)
 {
     if (entry->is_empty_folder)
@@ -94,7 +99,8 @@ starling_status sl_walk_add(sl_walk *walk, const char *path, starling_error *err
 {
     struct stat facts = {0};
     sl_walk_entry entry = {.kind = SL_NAMED_PACKET};
-    if (strcmp(path, "-") != 0 && stat(path, &facts) != 0)
+    entry.is_url = sl_is_url(path);
+    if (strcmp(path, "-") != 0 && !entry.is_url && stat(path, &facts) != 0)
         entry.fault = errno;
     if (S_ISREG(facts.st_mode))
         entry.size = facts.st_size;

@@ -8,16 +8,18 @@ typedef enum {
     SL_NAMED_PACKET,  /* .avro, perhaps with a further extension */
     SL_NAMED_ARCHIVE, /* .tar, .tar.gz and their kin, also of kinds that starling cannot read */
     SL_NAMED_HIDDEN,  /* starts with a dot, like the "._x.avro" that macOS adds */
-    SL_NAMED_OTHER    /* read only if it starts as an Avro container does */
+    SL_NAMED_OTHER    /* read only if it starts as a packet does */
 } sl_named;
 
 sl_named sl_name_kind(const char *path);
+bool sl_is_url(const char *path); /* http or https */
 
 typedef struct {
     char *path;
-    int64_t size;         /* bytes; 0 for a pipe */
-    sl_named kind;        /* never hidden; what was named in the list itself is never "other" */
-    int fault;            /* an errno if it cannot be examined */
+    int64_t size;  /* bytes; 0 for a pipe */
+    sl_named kind; /* never hidden; what was named in the list itself is never "other" */
+    int fault;     /* an errno if it cannot be examined */
+    bool is_url;
     bool is_empty_folder; /* a folder of the list, with no file in it to try */
 } sl_walk_entry;
 

@@ -29,4 +29,7 @@ struct sl_source {
     /* For a source whose `read` can block for longer: makes it give SL_READ_END soon. Called from
      * any thread, once the run is stopping. May be NULL. */
     void (*interrupt)(sl_source *self);
+    /* Once reading is over: whether an input ended before its time, so that an unknown number of
+     * alerts is missing. May be NULL. */
+    bool (*was_cut_short)(sl_source *self);
 };

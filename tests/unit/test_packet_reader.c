@@ -89,7 +89,7 @@ static void test_packets_in_memory_give_what_was_written(void **state)
     }
     sl_source *source;
     starling_error err;
-    CHECK_OK(sl_packets_open(packets, COUNT, &source, &err));
+    CHECK_OK(sl_packets_open(packets, COUNT, NULL, &source, &err));
     sl_alert alert = {0};
     for (size_t i = 0; i < COUNT; i++) {
         sl_alert_clear(&alert);

@@ -18,7 +18,7 @@ extern const sl_simd_routines sl_simd_generic, sl_simd_avx2;
 
 #ifdef SL_SIMD_X86
 /* Marks a function that may be called only where sl_cpu_has_avx2() is true. */
-#define SL_AVX2 __attribute__((target("avx2,fma,bmi,bmi2")))
+#define SL_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,lzcnt")))
 
 static inline bool sl_cpu_has_avx2(void)
 {

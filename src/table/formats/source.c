@@ -67,7 +67,7 @@ starling_status sl_source_open(sl_source *source, const char *path, starling_err
     *source = (sl_source){.descriptor = open(path, O_RDONLY | O_CLOEXEC), .cursor.line = 1};
     if (source->descriptor < 0)
         return system_fault(err);
-    source->stream = sl_byte_stream_new(&never);
+    source->stream = sl_byte_stream_new(NULL, &never);
     if (!source->stream)
         return sl_out_of_memory(err);
     sl_byte_stream_start(source->stream, source->descriptor);
