@@ -38,9 +38,10 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """No test sees, or writes to, the user's own models."""
+    """No test sees, or writes to, the user's own models, or asks Rubin's schema registry."""
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ.pop("STARLING_MODELS", None)
+    os.environ["STARLING_SCHEMAS"] = str(tmp_path_factory.mktemp("no_schemas"))
 
 
 @pytest.fixture(scope="session")

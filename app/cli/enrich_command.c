@@ -17,6 +17,7 @@ typedef struct {
     sl_operands inputs;
     const char *output, *fields, *trace;
     bool resume, no_pacer;
+    sl_boom_version boom;
     sl_engine_flags engine;
     sl_stream_flags stream;
     sl_page_flags report;
@@ -65,7 +66,12 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
     SL_TRY(sl_stream_open_source(&request->stream, request->inputs, threads, &run->source, err));
     if (!(run->repeats = sl_repeats_new()))
         return sl_out_of_memory(err);
+    request->engine.options.boom = sl_boom_rules_of(request->boom);
+    request->engine.options.models_on_demand = true;
     SL_TRY(sl_engine_flags_open(&request->engine, &run->engine, err));
+    const starling_error *no_models = &sl_engine_about(run->engine)->missing_models;
+    if (request->stream.group && no_models->status != STARLING_OK)
+        sl_log("the first ZTF alert will end this run: %s", no_models->message);
     if (request->stream.history)
         SL_TRY(sl_history_open(request->stream.history, sl_log_listener, &run->history_gate,
                                &run->history, err));
@@ -158,6 +164,9 @@ static int run_command(int argc, char **argv)
          "default, such as -photstats"},
         {"resume", SL_FLAG_SWITCH, &request.resume, NULL,
          "skip the candids that the output already holds"},
+        {"boom", SL_FLAG_CHOICE, &request.boom, SL_BOOM_CHOICES,
+         "which version of BOOM the properties follow (default: auto, which is 2026-08, but "
+         "Rubin's photstats leave negative points out)"},
         {"report", SL_FLAG_TEXT, (void *)&request.report.page.path, "FILE",
          "also write a page on which to scan the best objects; a stream's is kept up to date"},
         {0},

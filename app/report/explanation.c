@@ -245,7 +245,7 @@ void sl_explanation_write(sl_buffer *out, const sl_engine_info *engine, const sl
     out->failed |= !sl_light_curves_build(&a.curves, a.alert, false);
     if (!out->failed) {
         sl_properties properties;
-        sl_properties_explain(a.alert, &a.curves, &properties, &a.notes);
+        sl_properties_explain(a.alert, &a.curves, NULL, &properties, &a.notes);
         write_heading(&a);
         write_points(&a);
         write_stamps(&a);

@@ -122,7 +122,15 @@ static starling_status load_models(sl_engine *engine, const sl_engine_options *o
     if (options->no_classify)
         return STARLING_OK;
     sl_model_set models;
-    SL_TRY(sl_models_load(&options->models, &models, err));
+    starling_error why = {0};
+    const sl_model_choice *choice = &options->models;
+    if (sl_models_load(choice, &models, &why) != STARLING_OK) {
+        bool named = choice->folder || choice->btsbot || choice->extra_count;
+        if (why.status != STARLING_UNAVAILABLE || !options->models_on_demand || named)
+            return sl_pass_on(err, &why);
+        engine->info.missing_models = why;
+        return STARLING_OK;
+    }
     engine->models = models;
     for (int i = 0; i < models.count; i++)
         engine->info.untrained |= models.models[i].untrained;
@@ -180,6 +188,7 @@ starling_status sl_engine_open(const sl_engine_options *options, sl_engine **eng
         .batch_size = options->batch_size ? options->batch_size : SL_DEFAULT_BATCH_SIZE,
         .gpu_margin_mib = margin_mib,
         .models = &opened->models,
+        .boom = options->boom,
         .fits = !options->no_fit,
         .objective = options->objective,
         .edge_stamps = options->edge_stamps,

@@ -3,6 +3,7 @@
 
 #include "model/models.h"
 #include "record/batch.h"
+#include "science/boom_rules.h"
 
 enum {
     SL_DEFAULT_BATCH_SIZE = 750,
@@ -17,6 +18,8 @@ typedef struct {
     const char *device; /* "auto" (or NULL), "cpu", "cuda" or "cuda:0,1" */
     sl_model_choice models;
     bool no_classify, no_fit;
+    bool models_on_demand;     /* missing default models fail only an alert that needs them */
+    const sl_boom_rules *boom; /* NULL: each survey's default; borrowed for the engine's life */
     starling_objective objective;
     starling_edge_stamps edge_stamps;
     int threads;           /* 0: every core */
@@ -34,9 +37,11 @@ typedef struct {
     size_t gpu_bytes;   /* allocated on each */
     int gpu_margin_mib; /* had to stay free on each */
     int threads, workers, batch_size;
-    const sl_model_set *models; /* empty if it does not classify */
-    bool untrained;             /* some model's weights are random */
-    bool packs_stamps;          /* a backend decodes stamps; else the host does */
+    const sl_model_set *models;    /* empty if it does not classify */
+    bool untrained;                /* some model's weights are random */
+    bool packs_stamps;             /* a backend decodes stamps; else the host does */
+    starling_error missing_models; /* why it has none, with models_on_demand */
+    const sl_boom_rules *boom;
     bool fits;
     starling_objective objective;
     starling_edge_stamps edge_stamps;

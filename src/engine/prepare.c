@@ -6,6 +6,7 @@
 #include "survey/survey.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,9 +47,13 @@ static void begin_result(const sl_alert *alert, sl_result *result)
         .band = candidate->band,
         .mag = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_magpsf),
         .mag_err = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_sigmapsf),
+        .diffmaglim = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_diffmaglim),
+        .drb = NAN,
+        .reliability = NAN,
         .scan = SL_UNKNOWN_SCAN,
     };
     sl_survey_of(alert)->describe(candidate, result);
+    snprintf(result->survey, sizeof result->survey, "%s", sl_survey_of(alert)->name);
     memcpy(result->object_id, alert->object_id, sizeof result->object_id);
     for (int model = 0; model < SL_MAX_MODELS; model++)
         result->scores[model] = NAN;
@@ -72,6 +77,8 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
 {
     const sl_alert *alert = &batch->alerts[slot];
     sl_result *result = &batch->results[slot];
+    if (sl_survey_of(alert)->features)
+        SL_TRY(sl_pass_on(err, &preparer->engine->missing_models));
     begin_result(alert, result);
     result->untrained = preparer->engine->untrained;
     if (alert->history_fault)
@@ -83,7 +90,7 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
                        alert->unread_points);
     if (!sl_light_curves_build(&preparer->curves, alert, false))
         return sl_out_of_memory(err);
-    sl_properties_compute(alert, &preparer->curves, &result->properties);
+    sl_properties_compute(alert, &preparer->curves, preparer->engine->boom, &result->properties);
     sl_scan_compute(alert, &preparer->curves.measured, &result->scan);
     if (preparer->curves.own.count == 0)
         sl_reasons_add(&result->reasons, SL_REASON_NO_PHOTOMETRY,

@@ -51,6 +51,8 @@ static scope enter(const scope *outer, const sl_field_row *row)
     field->size = row->size;
     if (row->in)
         field->column_group = sl_column_group_named(row->in, strlen(row->in));
+    if (row->only_if)
+        field->guards[field->guard_count++] = outer->group.offset + row->only_if - 1;
     if (row->guarded)
         field->guards[field->guard_count++] = field->offset;
     return inner;
@@ -109,7 +111,7 @@ static starling_status add_extra_scores(expansion *state, const scope *group)
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the table */
 static starling_status add_row(expansion *state, const scope *outer, const sl_field_row *row)
 {
-    if (row->guarded && outer->group.guard_count == SL_MAX_GUARDS)
+    if (outer->group.guard_count + row->guarded + (row->only_if != 0) > SL_MAX_GUARDS)
         return sl_fail(state->err, STARLING_BAD_ARGUMENT, "%s nests more than %d nullable groups",
                        row->name, SL_MAX_GUARDS);
     scope inner = enter(outer, row);

@@ -16,6 +16,7 @@
 #define GROUP(member, key, prefix, rows)                                                           \
     .name = (key), .flat = (prefix), .type = SL_FIELD_GROUP, .offset = offsetof(PARENT, member),   \
     .members = (rows)
+#define ONLY_IF(member) .only_if = offsetof(PARENT, member) + 1
 #define OR_NULL .guarded = true, .nullable = true
 
 static_assert(offsetof(sl_rate, present) == 0 && offsetof(sl_band_stats, present) == 0 &&
@@ -34,6 +35,7 @@ const sl_column_group sl_column_groups[] = {
     {"detections", "Counts and times of positive and negative detections"},
     {"scan", "Age, last non-detection, colour, galactic latitude and the nearest source", .yields = true},
     {"fit", "The Villar fit"},
+    {"source", "The survey, and the source's flux, S/N and reliability", .yields = true},
     {"forecast", "A supernova's forecast peak, brightness and type", .yields = true},
     {0}};
 
@@ -65,9 +67,9 @@ static const sl_field_row photstats[] = {
     {GROUP(bands[STARLING_BAND_G], "g", "g_", band_stats), OR_NULL},
     {GROUP(bands[STARLING_BAND_R], "r", "r_", band_stats), OR_NULL},
     {GROUP(bands[STARLING_BAND_I], "i", "i_", band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_Z], "z", NULL, band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_Y], "y", NULL, band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_U], "u", NULL, band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_Z], "z", "z_", band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_Y], "y", "y_", band_stats), OR_NULL},
+    {GROUP(bands[STARLING_BAND_U], "u", "u_", band_stats), OR_NULL},
     {GROUP(bands[STARLING_BAND_J], "j", NULL, band_stats), OR_NULL},
     {GROUP(bands[STARLING_BAND_H], "h", NULL, band_stats), OR_NULL},
     {GROUP(bands[STARLING_BAND_K], "k", NULL, band_stats), OR_NULL},
@@ -76,13 +78,18 @@ static const sl_field_row photstats[] = {
 
 #define PARENT sl_sso
 static const sl_field_row sso[] = {
-    {VALUE(is_sso, "", "ZTF names a known solar-system object near the alert")},
+    {VALUE(is_sso, "", "The survey names a known solar-system object near the alert")},
     {NAMED(designation, "designation", "sso_designation", "", "That object's designation")},
     {NAMED(separation_arcsec, "separation_arcsec", "sso_separation_arcsec", "arcsec",
            "Distance to that object")},
     {NAMED(predicted_mag, "predicted_mag", "sso_predicted_mag", "mag",
            "That object's predicted magnitude")},
-    {NAMED(source, "source", "sso_source", "", "Who made the match: ipac")},
+    {NAMED(sky_motion, "sky_motion", "sso_sky_motion", "deg/day", "Its predicted rate of motion")},
+    {NAMED(phase_angle, "phase_angle", "sso_phase_angle", "deg",
+           "The angle there between the Sun and the observer")},
+    {NAMED(helio_dist, "helio_dist", "sso_helio_dist", "au", "Its distance from the Sun")},
+    {NAMED(topo_dist, "topo_dist", "sso_topo_dist", "au", "Its distance from the observer")},
+    {NAMED(source, "source", "sso_source", "", "Who made the match: ipac or rubin")},
     {0}};
 #undef PARENT
 
@@ -104,9 +111,11 @@ static const sl_field_row activity[] = {
     {0}};
 
 static const sl_field_row properties[] = {
-    {VALUE(rock, "", "A known solar-system object lies within 12 arcsec")},
-    {VALUE(star, "", "The nearest Pan-STARRS source is a star at the alert's position")},
-    {VALUE(near_brightstar, "", "A bright Gaia or Pan-STARRS star lies within 20 arcsec")},
+    {VALUE(rock, "", "A known solar-system object lies within 12 arcsec, or Rubin names one")},
+    {VALUE(star, "", "The nearest Pan-STARRS source is a star at the alert's position"),
+     ONLY_IF(stars_known)},
+    {VALUE(near_brightstar, "", "A bright Gaia or Pan-STARRS star lies within 20 arcsec"),
+     ONLY_IF(stars_known)},
     {VALUE(stationary, "", "The light curve spans more than 0.01 day")},
     {GROUP(photstats, "photstats", "", photstats), .in = "photstats"},
     {GROUP(multisurvey_photstats, "multisurvey_photstats", NULL, photstats), .in = "photstats"},
@@ -199,7 +208,7 @@ static const sl_field_row ndethist[] = {
 #define PARENT sl_scan
 static const sl_field_row scan[] = {
     {VALUE(age, "day", "Time since the first detection")},
-    {VALUE(first_detection_jd, "JD", "The earliest detection known, or ZTF's jdstarthist if earlier")},
+    {VALUE(first_detection_jd, "JD", "The earliest detection known, or the survey's record if earlier")},
     {GROUP(last_limit, "last_limit", "last_limit_", last_limit), OR_NULL},
     {VALUE(g_minus_r, "mag", "Colour from the latest g and r detections within 1.5 days of each other")},
     {VALUE(g_minus_r_err, "mag", "Its 1-sigma error")},
@@ -224,15 +233,15 @@ static const sl_field_row classifications[SL_STANDARD_MODELS + 1] = {
     {0}};
 
 const sl_field_row sl_result_rows[] = {
-    {VALUE(candid, "", "ZTF's identifier of the alert; too large for a float64")},
+    {VALUE(candid, "", "The alert's identifier, Rubin's diaSourceId; too large for a float64")},
     {VALUE(object_id, "", "Name of the object"), .of_fits = true},
     {VALUE(jd, "JD", "Time of the exposure")},
     {VALUE(ra, "deg", "Right ascension, J2000")},
     {VALUE(dec, "deg", "Declination, J2000")},
-    {VALUE(band, "", "Filter: g, r or i")},
+    {VALUE(band, "", "Filter: u, g, r, i, z or y")},
     {VALUE(mag, "AB mag", "PSF magnitude in the difference image (ZTF's magpsf)")},
     {VALUE(mag_err, "mag", "Its 1-sigma error (sigmapsf)")},
-    {VALUE(programid, "", "ZTF's observing programme; 1 is public")},
+    {VALUE(programid, "", "ZTF's observing programme; 1 is public"), ONLY_IF(has_programid)},
     {VALUE(drb, "", "ZTF's own real-bogus score; near 1 is real")},
     {.name = "classifications", .flat = "", .type = SL_FIELD_GROUP, .members = classifications,
      .takes_extra = true, .in = "scores"},
@@ -241,6 +250,12 @@ const sl_field_row sl_result_rows[] = {
      .of_fits = true, .in = "fit"},
     {GROUP(forecast, "forecast", "", forecast), .guarded = true, .of_fits = true, .in = "forecast"},
     {GROUP(scan, "scan", "", scan), .in = "scan"},
+    {VALUE(survey, "", "Whose alert it is: ztf or rubin"), .in = "source"},
+    {VALUE(reliability, "", "Rubin's own real-bogus score; near 1 is real"), .in = "source"},
+    {VALUE(flux_njy, "nJy", "PSF flux in the difference image, with its sign"), .in = "source"},
+    {VALUE(flux_err_njy, "nJy", "Its 1-sigma error"), .in = "source"},
+    {VALUE(snr, "", "The flux's size over its error"), .in = "source"},
+    {VALUE(diffmaglim, "AB mag", "The difference image's 5-sigma limit"), .in = "source"},
     {VALUE(reasons, "", "Why each missing value is missing"), .of_fits = true},
     {.name = "warning", .flat = "warning", .unit = "", .type = SL_FIELD_WARNING,
      .description = "Null, unless the networks were untrained and the scores mean nothing",

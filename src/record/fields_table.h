@@ -17,6 +17,7 @@ struct sl_field_row {
     const char *band;
     const char *in; /* the name of its column group, which its members inherit */
     bool guarded;   /* the group's struct starts with `present` */
+    size_t only_if; /* one more than the offset in the parent of a bool that must be true; or 0 */
     bool nullable, nan_on_wire;
     bool of_fits;     /* at the top: a table's results have it too */
     bool takes_extra; /* the user's own scores follow this group's members */

@@ -30,8 +30,18 @@ typedef struct {
     bool is_sso;
     char designation[SL_NAME_SIZE]; /* empty if none */
     float separation_arcsec, predicted_mag;
-    char source[8]; /* empty if none */
+    float sky_motion, phase_angle; /* degrees a day; degrees */
+    float helio_dist, topo_dist;   /* au */
+    char source[8];                /* empty if none */
 } sl_sso;
+
+#define SL_NO_SSO                                                                                  \
+    {.separation_arcsec = NAN,                                                                     \
+     .predicted_mag = NAN,                                                                         \
+     .sky_motion = NAN,                                                                            \
+     .phase_angle = NAN,                                                                           \
+     .helio_dist = NAN,                                                                            \
+     .topo_dist = NAN}
 
 typedef struct {
     int32_t n_det, n_pos, n_neg;
@@ -41,6 +51,7 @@ typedef struct {
 
 typedef struct {
     bool rock, star, near_brightstar, stationary;
+    bool stars_known; /* else star and near_brightstar are null */
     sl_photstats photstats, multisurvey_photstats;
     sl_sso sso;
     sl_detection_history detection_history;

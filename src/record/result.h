@@ -19,8 +19,12 @@ typedef struct {
     double jd, ra, dec; /* days, degrees, degrees */
     starling_band band;
     float mag, mag_err;
+    bool has_programid;
     int32_t programid;
-    float drb;                   /* NaN if absent */
+    float drb; /* NaN if absent */
+    char survey[8];
+    float reliability, diffmaglim;
+    float flux_njy, flux_err_njy, snr;
     float scores[SL_MAX_MODELS]; /* in model order; NaN if absent */
     bool untrained;              /* a network's weights are random, so the scores mean nothing */
     sl_properties properties;

@@ -42,14 +42,24 @@ static void drop_twins(sl_photometry *curve)
     curve->count = kept;
 }
 
+static bool select_survey(const sl_photometry *all, sl_survey_id survey, sl_photometry *own)
+{
+    if (!make_room(own, all->count))
+        return false;
+    for (size_t i = 0; i < all->count; i++)
+        if (all->points[i].survey == survey)
+            own->points[own->count++] = all->points[i];
+    return true;
+}
+
 bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool public_only)
 {
     const sl_photometry *known = &alert->photometry;
     sl_photometry *measured = &curves->measured;
     sl_photometry *all = &curves->multisurvey;
-    sl_photometry *own = &curves->own;
+    sl_photometry *positive = &curves->multisurvey_positive;
     if (!make_room(measured, known->count) || !make_room(all, known->count) ||
-        !make_room(own, known->count))
+        !make_room(positive, known->count))
         return false;
 
     double alert_jd = alert->candidate.values[SL_CANDIDATE_jd];
@@ -66,22 +76,24 @@ bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool 
         sl_point point = measured->points[i];
         if (point.state == SL_POINT_USABLE)
             all->points[all->count++] = point;
+        if (point.state == SL_POINT_USABLE && !point.negative)
+            positive->points[positive->count++] = point;
         if (sl_point_is_measured(&point))
             measured->points[measured->count++] = point;
     }
     drop_twins(measured);
     drop_twins(all);
-
-    for (size_t i = 0; i < all->count; i++)
-        if (all->points[i].survey == alert->survey)
-            own->points[own->count++] = all->points[i];
-    return true;
+    drop_twins(positive);
+    return select_survey(all, alert->survey, &curves->own) &&
+           select_survey(positive, alert->survey, &curves->own_positive);
 }
 
 void sl_light_curves_free(sl_light_curves *curves)
 {
     sl_photometry_free(&curves->own);
     sl_photometry_free(&curves->multisurvey);
+    sl_photometry_free(&curves->own_positive);
+    sl_photometry_free(&curves->multisurvey_positive);
     sl_photometry_free(&curves->measured);
 }
 

@@ -9,7 +9,8 @@
 typedef struct {
     sl_photometry own;         /* usable, of the alert's survey; feeds photstats and `stationary` */
     sl_photometry multisurvey; /* with other surveys'; feeds multisurvey_photstats */
-    sl_photometry measured;    /* every survey's fluxes and limits; feeds sl_fits_prepare */
+    sl_photometry own_positive, multisurvey_positive; /* the same, of positive fluxes alone */
+    sl_photometry measured; /* every survey's fluxes and limits; feeds sl_fits_prepare */
 } sl_light_curves;
 
 /* False if memory runs out. */

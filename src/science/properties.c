@@ -36,18 +36,22 @@ static sl_detection_history count_detections(const sl_photometry *curve, double 
 }
 
 void sl_curve_properties(const sl_alert *alert, const sl_light_curves *curves,
-                         sl_properties *properties, sl_property_notes *notes)
+                         const sl_boom_rules *rules, sl_properties *properties,
+                         sl_property_notes *notes)
 {
     notes->stationary = why_stationary(&curves->own);
     properties->stationary = notes->stationary != NULL;
 
-    sl_photstats_compute(&curves->own, &properties->photstats, notes->no_rising, notes->no_fading);
-    if (curves->multisurvey.count == curves->own.count) {
+    const sl_photometry *own = rules->positive_photstats ? &curves->own_positive : &curves->own;
+    const sl_photometry *all =
+        rules->positive_photstats ? &curves->multisurvey_positive : &curves->multisurvey;
+    sl_photstats_compute(own, &properties->photstats, notes->no_rising, notes->no_fading);
+    if (all->count == own->count) {
         properties->multisurvey_photstats = properties->photstats;
     } else {
         sl_property_notes unused;
-        sl_photstats_compute(&curves->multisurvey, &properties->multisurvey_photstats,
-                             unused.no_rising, unused.no_fading);
+        sl_photstats_compute(all, &properties->multisurvey_photstats, unused.no_rising,
+                             unused.no_fading);
     }
 
     properties->detection_history =

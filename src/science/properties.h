@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/properties.h"
+#include "science/boom_rules.h"
 #include "science/light_curve.h"
 
 /* How the properties came about, in static text. */
@@ -14,4 +15,5 @@ typedef struct {
 
 /* Sets those that follow from the light curves alone, and so are the same for every survey. */
 void sl_curve_properties(const sl_alert *alert, const sl_light_curves *curves,
-                         sl_properties *properties, sl_property_notes *notes);
+                         const sl_boom_rules *rules, sl_properties *properties,
+                         sl_property_notes *notes);

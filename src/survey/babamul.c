@@ -26,9 +26,9 @@ static bool read_point(const sl_avro_value *fields, sl_survey_id survey, sl_poin
 }
 
 #define RULE(name, survey, kind)                                                                   \
-    bool name(const sl_avro_value *fields, sl_point *point)                                        \
+    sl_item name(const sl_avro_value *fields, sl_point *point)                                     \
     {                                                                                              \
-        return read_point(fields, survey, kind, point);                                            \
+        return sl_point_if(read_point(fields, survey, kind, point));                               \
     }
 
 RULE(sl_babamul_ztf_detection, SL_SURVEY_ZTF, SL_KIND_DETECTION)

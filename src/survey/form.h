@@ -14,8 +14,16 @@ enum {
     SL_FORM_NEEDS = 4
 };
 
-/* Makes a point of one item's fields. False if it cannot be read as one. */
-typedef bool sl_point_rule(const sl_avro_value *fields, sl_point *point);
+typedef enum {
+    SL_ITEM_UNREADABLE,
+    SL_ITEM_POINT,
+    SL_ITEM_BLANK /* the survey itself marks it as holding no measurement */
+} sl_item;
+
+static inline sl_item sl_point_if(bool made) { return made ? SL_ITEM_POINT : SL_ITEM_UNREADABLE; }
+
+/* Makes a point of the fields of one item of an array. */
+typedef sl_item sl_point_rule(const sl_avro_value *fields, sl_point *point);
 
 /* The fields wanted of one record, or of each record in an array of points. */
 typedef struct {

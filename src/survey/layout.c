@@ -196,8 +196,9 @@ static void read_point(const binding *bound, const sl_avro_type *type, reading *
     else
         sl_avro_skip(read->cursor, type);
     sl_point point;
-    if (!bound->point(fields, &point) || !isfinite(point.jd))
-        read->alert->unread_points++;
+    sl_item item = bound->point(fields, &point);
+    if (item != SL_ITEM_POINT || !isfinite(point.jd))
+        read->alert->unread_points += item != SL_ITEM_BLANK;
     else if (read->alert->photometry.count == SL_MAX_PACKET_POINTS)
         read->too_many_points = true;
     else if (!sl_photometry_add(&read->alert->photometry, point))

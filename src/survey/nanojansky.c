@@ -2,8 +2,6 @@
 
 #include "record/photometry.h"
 
-#define MICROJANSKY 1e3
-
 bool sl_point_set_nanojansky(sl_point *point, float flux, float flux_err)
 {
     float size = fabsf(flux);
@@ -14,7 +12,8 @@ bool sl_point_set_nanojansky(sl_point *point, float flux, float flux_err)
     else if (!isfinite(size) || size == 0)
         return false;
     else if (point->kind == SL_KIND_FORCED && size / flux_err <= SL_FORCED_MIN_SNR)
-        sl_point_set_faint_flux(point, flux / MICROJANSKY, flux_err / MICROJANSKY);
+        sl_point_set_faint_flux(point, flux / SL_NANOJANSKY_PER_MICRO,
+                                flux_err / SL_NANOJANSKY_PER_MICRO);
     else
         sl_point_set_mag(point, sl_mag_of_nanojansky(flux),
                          2.5f / (float)M_LN10 * (flux_err / size), flux < 0);

@@ -3,6 +3,8 @@
 
 #include "record/point.h"
 
+#define SL_NANOJANSKY_PER_MICRO 1e3
+
 /* The AB magnitude of the flux's size. */
 static inline float sl_mag_of_nanojansky(float flux) { return -2.5f * log10f(fabsf(flux)) + 31.4f; }
 

@@ -8,16 +8,18 @@ const sl_survey *const sl_surveys[SL_SURVEY_COUNT] = {
 };
 
 void sl_properties_explain(const sl_alert *alert, const sl_light_curves *curves,
-                           sl_properties *properties, sl_property_notes *notes)
+                           const sl_boom_rules *rules, sl_properties *properties,
+                           sl_property_notes *notes)
 {
     *notes = (sl_property_notes){0};
-    sl_curve_properties(alert, curves, properties, notes);
+    sl_curve_properties(alert, curves, rules ? rules : &sl_survey_of(alert)->rules, properties,
+                        notes);
     sl_survey_of(alert)->flags(alert, properties, notes);
 }
 
 void sl_properties_compute(const sl_alert *alert, const sl_light_curves *curves,
-                           sl_properties *properties)
+                           const sl_boom_rules *rules, sl_properties *properties)
 {
     sl_property_notes notes;
-    sl_properties_explain(alert, curves, properties, &notes);
+    sl_properties_explain(alert, curves, rules, properties, &notes);
 }

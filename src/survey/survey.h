@@ -14,6 +14,7 @@ typedef struct {
     const sl_form *const *forms;    /* up to a NULL; the first that fits a schema reads it */
     const char *const *field_names; /* of its candidate's numbers */
     const sl_candidate_schema *candidate_schema;
+    sl_boom_rules rules; /* unless the user names a version of BOOM */
 
     /* Copies to a result the numbers that only this survey's candidate has. */
     void (*describe)(const sl_candidate *candidate, sl_result *result);
@@ -38,10 +39,12 @@ static inline const sl_survey *sl_survey_of(const sl_alert *alert)
     return sl_surveys[alert->survey];
 }
 
-/* BOOM's flags and light-curve statistics, by the rules of the alert's survey. */
+/* BOOM's flags and light-curve statistics, as the alert's survey has them. `rules` may be NULL, for
+ * that survey's default. */
 void sl_properties_compute(const sl_alert *alert, const sl_light_curves *curves,
-                           sl_properties *properties);
+                           const sl_boom_rules *rules, sl_properties *properties);
 
 /* The same, with its notes. */
 void sl_properties_explain(const sl_alert *alert, const sl_light_curves *curves,
-                           sl_properties *properties, sl_property_notes *notes);
+                           const sl_boom_rules *rules, sl_properties *properties,
+                           sl_property_notes *notes);

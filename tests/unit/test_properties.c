@@ -42,7 +42,7 @@ static void compute(subject *s, const sample points[MAX_POINTS], bool public_onl
         assert_true(sl_photometry_add(&s->alert.photometry, point));
     }
     assert_true(sl_light_curves_build(&s->curves, &s->alert, public_only));
-    sl_properties_explain(&s->alert, &s->curves, &s->properties, &s->notes);
+    sl_properties_explain(&s->alert, &s->curves, NULL, &s->properties, &s->notes);
 }
 
 static void release(subject *s)

@@ -223,7 +223,7 @@ starling_status sl_babamul_encode(const sl_stored_alert *input, sl_buffer *recor
     if (!sl_light_curves_build(input->curves, alert, true))
         return sl_out_of_memory(err);
     sl_properties properties;
-    sl_properties_compute(alert, input->curves, &properties);
+    sl_properties_compute(alert, input->curves, NULL, &properties);
     if (properties.rock)
         return STARLING_OK;
 

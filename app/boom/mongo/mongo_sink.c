@@ -5,7 +5,6 @@
 #include "base/julian.h"
 #include "boom/mongo/results.h"
 #include "boom/queue/job.h"
-#include "engine/schema.h"
 
 #include <time.h>
 
@@ -155,7 +154,7 @@ starling_status sl_mongo_sink_open(sl_mongo *database, const sl_engine_info *eng
                                    sl_outages *outages, sl_sink **sink, starling_error *err)
 {
     sl_schema *schema;
-    SL_TRY(sl_engine_schema(engine, SL_ROWS_ALERTS, &schema, err));
+    SL_TRY(sl_stored_schema(engine, &schema, err));
     mongo_sink *self = malloc(sizeof *self);
     if (!self) {
         sl_schema_free(schema);

@@ -93,6 +93,25 @@ static void append_own(nest *at, const sl_reasons *reasons)
     close_level(at);
 }
 
+static bool is_stored(const sl_field *field, const void *context)
+{
+    (void)context;
+    static const char *const not_of_ztf[] = {"sky_motion", "phase_angle", "helio_dist",
+                                             "topo_dist"};
+    for (size_t i = 0; i < SL_COUNT(not_of_ztf); i++)
+        if (strcmp(field->name, not_of_ztf[i]) == 0)
+            return false;
+    return true;
+}
+
+starling_status sl_stored_schema(const sl_engine_info *engine, sl_schema **schema,
+                                 starling_error *err)
+{
+    SL_TRY(sl_engine_schema(engine, SL_ROWS_ALERTS, schema, err));
+    sl_schema_narrow(*schema, is_stored, NULL);
+    return STARLING_OK;
+}
+
 sl_result_writer sl_result_writer_new(const sl_schema *schema, bool fits)
 {
     return (sl_result_writer){

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "boom/mongo/members.h"
+#include "engine/schema.h"
 #include "record/fields.h"
 
 /* For one thread at a time. Its schema is borrowed. */
@@ -36,3 +37,7 @@ typedef struct {
  */
 void sl_result_read(const sl_schema *schema, const sl_member *alert, sl_result *result,
                     const sl_stored_observer *observer);
+
+/* The fields as BOOM's documents have them. */
+starling_status sl_stored_schema(const sl_engine_info *engine, sl_schema **schema,
+                                 starling_error *err);

@@ -5,7 +5,6 @@
 #include "boom/mongo/results.h"
 #include "boom/shadow/census.h"
 #include "compare/comparison.h"
-#include "engine/schema.h"
 #include "pipeline/pipeline.h"
 
 #include <math.h>
@@ -89,7 +88,7 @@ static starling_status compare(sl_sink *sink, const sl_alert *alerts, const sl_r
 static starling_status prepare(shadow *self, const sl_shadow_options *options, starling_error *err)
 {
     SL_TRY(sl_databases_open(&self->databases, err));
-    SL_TRY(sl_engine_schema(sl_engine_about(options->engine), SL_ROWS_ALERTS, &self->schema, err));
+    SL_TRY(sl_stored_schema(sl_engine_about(options->engine), &self->schema, err));
     SL_TRY(sl_census_take(&self->census, self->schema, self->databases.database, options->alerts,
                           err));
     if (self->census.count == 0)

@@ -5,7 +5,8 @@
 
 #define QUOTE(name) #name,
 const char *const sl_rubin_field_names[SL_RUBIN_FIELD_COUNT] = {
-    SL_COMMON_FIELDS(QUOTE) SL_RUBIN_SOURCE_FIELDS(QUOTE) SL_RUBIN_ORBIT_FIELDS(QUOTE)};
+    SL_COMMON_FIELDS(QUOTE) SL_RUBIN_SOURCE_FIELDS(QUOTE) SL_RUBIN_OBJECT_FIELDS(QUOTE)
+        SL_RUBIN_ORBIT_FIELDS(QUOTE)};
 
 double sl_rubin_jd(double mjd_tai)
 {

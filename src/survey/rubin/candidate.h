@@ -5,9 +5,11 @@
 
 #define SL_RUBIN_BANDS "ugrizy"
 
-/* Its numbers beside those that every survey has: the diaSource's, then the ssSource's. Fluxes are
- * in nanojansky. Only finite ones are present, and ssObjectId only for a solar-system object. */
+/* Its numbers beside those that every survey has: the diaSource's, the diaObject's and the
+ * ssSource's. Fluxes are in nanojansky. Only finite ones are present, and ssObjectId only for a
+ * solar-system object. */
 #define SL_RUBIN_SOURCE_FIELDS(X) X(psfFlux) X(psfFluxErr) X(apFlux) X(reliability) X(ssObjectId)
+#define SL_RUBIN_OBJECT_FIELDS(X) X(firstDiaSourceMjdTai) X(nDiaSources)
 #define SL_RUBIN_ORBIT_FIELDS(X)                                                                   \
     X(ephOffset) X(ephVmag) X(ephRate) X(phaseAngle) X(helioRange) X(topoRange)
 #define SL_RUBIN_ENUMERATOR(name) SL_RUBIN_##name,
@@ -16,6 +18,7 @@
 enum {
     SL_RUBIN_LAST_COMMON_FIELD = SL_COMMON_FIELD_COUNT - 1,
     SL_RUBIN_SOURCE_FIELDS(SL_RUBIN_ENUMERATOR)
+    SL_RUBIN_OBJECT_FIELDS(SL_RUBIN_ENUMERATOR)
     SL_RUBIN_ORBIT_FIELDS(SL_RUBIN_ENUMERATOR)
     SL_RUBIN_FIELD_COUNT
 };

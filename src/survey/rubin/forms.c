@@ -24,7 +24,8 @@ static const char *const time_names[] = {"jd"};
 static const char *const place_names[] = {"ra", "dec"};
 static const char *const flux_names[] = {SL_RUBIN_SOURCE_FIELDS(QUOTE)};
 static const char *const source_names[] = {"diaSourceId", "diaObjectId", "midpointMjdTai", "band"};
-static const char *const object_names[] = {"diaObjectId"};
+static const char *const object_names[] = {SL_RUBIN_OBJECT_FIELDS(QUOTE)};
+static const char *const object_id_names[] = {"diaObjectId"};
 static const char *const orbit_names[] = {SL_RUBIN_ORBIT_FIELDS(QUOTE)};
 static const char *const designation_names[] = {"designation"};
 static const char *const older_names[] = {"predictedVMagnitude", "heliocentricDist",
@@ -45,14 +46,14 @@ static bool read_point(const sl_avro_value *fields, sl_point_kind kind, sl_point
                                    (float)sl_value_number(&fields[POINT_FLUX_ERR]));
 }
 
-static bool detection(const sl_avro_value *fields, sl_point *point)
+static sl_item detection(const sl_avro_value *fields, sl_point *point)
 {
-    return read_point(fields, SL_KIND_DETECTION, point);
+    return sl_point_if(read_point(fields, SL_KIND_DETECTION, point));
 }
 
-static bool forced(const sl_avro_value *fields, sl_point *point)
+static sl_item forced(const sl_avro_value *fields, sl_point *point)
 {
-    return read_point(fields, SL_KIND_FORCED, point);
+    return sl_point_if(read_point(fields, SL_KIND_FORCED, point));
 }
 
 /* Sets 0 if there is none. Ids pass 2^53, so one that a data frame has made a real is refused. */
@@ -130,7 +131,8 @@ static starling_status fill(const sl_form_record *record, sl_alert *alert, starl
 static const sl_form_part packet_parts[] = {
     SOURCE_PARTS("diaSource"),
     ORBIT_PARTS("ssSource"),
-    {"diaObject", SL_NAMES(object_names), OUTER_OBJECT_ID},
+    {"diaObject", SL_NAMES(object_names), SL_RUBIN_firstDiaSourceMjdTai},
+    {"diaObject", SL_NAMES(object_id_names), OUTER_OBJECT_ID},
     {"prvDiaSources", SL_NAMES(point_names), .point = detection},
     {"prvDiaForcedSources", SL_NAMES(point_names), .point = forced},
     {"", SL_NAMES(sl_cutout_fields), SL_FORM_STAMP_SLOT},

@@ -8,18 +8,29 @@
 
 static void describe(const sl_candidate *candidate, sl_result *result)
 {
-    (void)candidate;
-    result->drb = NAN;
+    result->reliability = INPUT(reliability);
+    result->flux_njy = INPUT(psfFlux);
+    result->flux_err_njy = INPUT(psfFluxErr);
+    result->snr = fabsf(result->flux_njy) / result->flux_err_njy;
+    double count = sl_candidate_or_nan(candidate, SL_RUBIN_nDiaSources);
+    if (count > 0 && count <= INT32_MAX)
+        result->scan.ndethist = (sl_packet_count){true, (int32_t)count};
+    result->scan.first_detection_jd =
+        sl_rubin_jd(sl_candidate_or_nan(candidate, SL_RUBIN_firstDiaSourceMjdTai));
 }
 
 /* Values are passed on as they were sent, wrong ones too. */
 static sl_sso solar_system_match(const sl_candidate *candidate)
 {
     if (!sl_candidate_has(candidate, SL_RUBIN_ssObjectId))
-        return (sl_sso){.separation_arcsec = NAN, .predicted_mag = NAN};
+        return (sl_sso)SL_NO_SSO;
     sl_sso sso = {.is_sso = true,
                   .separation_arcsec = INPUT(ephOffset),
                   .predicted_mag = INPUT(ephVmag),
+                  .sky_motion = INPUT(ephRate),
+                  .phase_angle = INPUT(phaseAngle),
+                  .helio_dist = INPUT(helioRange),
+                  .topo_dist = INPUT(topoRange),
                   .source = "rubin"};
     memcpy(sso.designation, candidate->ssnamenr, sizeof sso.designation);
     return sso;
@@ -44,6 +55,8 @@ const sl_survey sl_rubin_survey = {
     .forms = sl_rubin_forms,
     .field_names = sl_rubin_field_names,
     .candidate_schema = &sl_rubin_candidate_schema,
+    /* Forced photometry has huge negative outliers, whose sizes would pass for peaks. */
+    .rules = {.positive_photstats = true},
     .describe = describe,
     .flags = flags,
     .boom = {.name = "LSST",

@@ -73,11 +73,10 @@ static float unless_negative(const sl_candidate *candidate, sl_candidate_field f
 
 static sl_sso solar_system_match(const sl_candidate *candidate)
 {
-    sl_sso sso = {
-        .is_sso = candidate->ssnamenr[0] != '\0',
-        .separation_arcsec = unless_negative(candidate, SL_CANDIDATE_ssdistnr),
-        .predicted_mag = unless_negative(candidate, SL_CANDIDATE_ssmagnr),
-    };
+    sl_sso sso = SL_NO_SSO;
+    sso.is_sso = candidate->ssnamenr[0] != '\0';
+    sso.separation_arcsec = unless_negative(candidate, SL_CANDIDATE_ssdistnr);
+    sso.predicted_mag = unless_negative(candidate, SL_CANDIDATE_ssmagnr);
     if (sso.is_sso) {
         memcpy(sso.designation, candidate->ssnamenr, sizeof sso.designation);
         memcpy(sso.source, "ipac", sizeof "ipac");
@@ -92,6 +91,7 @@ void sl_ztf_flags(const sl_alert *alert, sl_properties *properties, sl_property_
     notes->star = why_star(candidate);
     notes->near_brightstar = why_near_brightstar(candidate);
     properties->rock = notes->rock != NULL;
+    properties->stars_known = true;
     properties->star = notes->star != NULL;
     properties->near_brightstar = notes->near_brightstar != NULL;
     properties->sso = solar_system_match(candidate);

@@ -44,7 +44,7 @@ static bool starts_with(sl_bytes text, const char *prefix)
            strncasecmp((const char *)text.data, prefix, strlen(prefix)) == 0;
 }
 
-static bool history_point(const sl_avro_value *values, sl_point *point)
+static sl_item history_point(const sl_avro_value *values, sl_point *point)
 {
     sl_history_reading reading = {
         .jd = sl_value_number(&values[POINT_JD]),
@@ -56,10 +56,10 @@ static bool history_point(const sl_avro_value *values, sl_point *point)
         .has_isdiffpos = values[POINT_ISDIFFPOS].form != SL_AVRO_ABSENT,
         .isdiffpos = is_positive(&values[POINT_ISDIFFPOS]),
     };
-    return sl_point_from_history(&reading, point);
+    return sl_point_if(sl_point_from_history(&reading, point));
 }
 
-static bool forced_point(const sl_avro_value *values, sl_point *point)
+static sl_item forced_point(const sl_avro_value *values, sl_point *point)
 {
     const sl_avro_value *status = &values[POINT_PROCSTATUS];
     sl_forced_reading reading = {
@@ -72,7 +72,9 @@ static bool forced_point(const sl_avro_value *values, sl_point *point)
         .procstatus_ok =
             (status->text.size == 1 && status->text.data[0] == '0') || code(status) == 0,
     };
-    return sl_point_from_forced(&reading, point);
+    if (reading.flux_err == SL_FORCED_NO_VALUE)
+        return SL_ITEM_BLANK;
+    return sl_point_if(sl_point_from_forced(&reading, point));
 }
 
 /* Several surveys began with a copy of ZTF's schema, and give its filter numbers other meanings.

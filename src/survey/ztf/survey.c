@@ -1,8 +1,10 @@
 #include "survey/survey.h"
+#include "survey/nanojansky.h"
 #include "survey/ztf/candidate.h"
 #include "survey/ztf/features.h"
 #include "survey/ztf/flags.h"
 #include "survey/ztf/forms.h"
+#include "survey/ztf/points.h"
 
 #include <assert.h>
 
@@ -14,6 +16,11 @@ const char *const sl_ztf_field_names[SL_ZTF_FIELD_COUNT] = {SL_ZTF_FIELDS(QUOTE)
 static void describe(const sl_candidate *candidate, sl_result *result)
 {
     double programid = sl_candidate_or_nan(candidate, SL_CANDIDATE_programid);
+    sl_point own = sl_point_from_candidate(candidate);
+    result->flux_njy = (float)(own.flux * SL_NANOJANSKY_PER_MICRO);
+    result->flux_err_njy = (float)(own.flux_err * SL_NANOJANSKY_PER_MICRO);
+    result->snr = (float)(fabs(own.flux) / own.flux_err);
+    result->has_programid = true;
     result->programid = fabs(programid) <= INT32_MAX ? (int32_t)programid : 0;
     result->drb = (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_drb);
     double ndethist = sl_candidate_or_nan(candidate, SL_CANDIDATE_ndethist);
