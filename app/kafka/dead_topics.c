@@ -86,8 +86,8 @@ bool sl_all_topics_are_dead(rd_kafka_t *handle, const char *subscription)
     int matching = 0, dead = 0;
     for (int i = 0; listing && i < listing->topic_cnt; i++) {
         const rd_kafka_metadata_topic_t *topic = &listing->topics[i];
-        if (is_pattern ? regexec(&pattern, topic->topic, 0, NULL, 0)
-                       : strcmp(subscription, topic->topic))
+        if (is_pattern ? regexec(&pattern, topic->topic, 0, NULL, 0) != 0
+                       : strcmp(subscription, topic->topic) != 0)
             continue;
         matching++;
         dead += fault_of(topic, RD_KAFKA_PARTITION_UA) != RD_KAFKA_RESP_ERR_NO_ERROR;

@@ -51,7 +51,9 @@ static void compare(sl_expiry *expiry, const sl_kafka_client *client,
         group_is_new &= committed->elems[i].offset < 0;
     losses lost = {0};
     for (int i = 0; i < committed->cnt; i++) {
-        const rd_kafka_topic_partition_t *done = &committed->elems[i], *start = &starts->elems[i];
+        const rd_kafka_topic_partition_t *done = &committed->elems[i];
+        const rd_kafka_topic_partition_t *start =
+            rd_kafka_topic_partition_list_find(starts, done->topic, done->partition);
         if (done->err || start->err || start->offset < 0 || (done->offset < 0 && !earliest))
             continue;
         add_loss(&lost, done, start->offset - SL_MAX(done->offset, 0));

@@ -133,7 +133,8 @@ static void collect(s3_cutouts *self, progress *done)
         transfer *slot = self->transfers;
         while (slot->handle != message->easy_handle)
             slot++;
-        take_answer(slot, message->data.result, done);
+        if (slot->cutouts)
+            take_answer(slot, message->data.result, done);
         free_slot(self, slot);
         done->busy--;
     }

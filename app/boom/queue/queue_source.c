@@ -113,8 +113,9 @@ static starling_status hand_out(queue_source *self, reader_state *reader, sl_ale
     size_t index = reader->next++;
     sl_job *job = &reader->jobs[index];
     sl_stored_alert stored;
-    switch (*job->lost ? SL_FETCH_LEFT
-                       : sl_fetcher_read(reader->fetcher, index, alert, &stored, err)) {
+    sl_fetch outcome =
+        *job->lost ? SL_FETCH_LEFT : sl_fetcher_read(reader->fetcher, index, alert, &stored, err);
+    switch (outcome) {
     case SL_FETCH_READY:
         alert->receipt = job;
         return accept(self, &stored, job, err);
