@@ -171,6 +171,25 @@ STARLING_API starling_status starling_enrich_packets(starling_engine *engine,
                                                      starling_results **results,
                                                      starling_error *err);
 
+/* Alerts, and what to do with them. Zero it and set `size`; every other zero is a default. Later
+ * versions add members at the end. All of it is borrowed for one call. */
+typedef struct {
+    size_t size;              /* sizeof(starling_alerts) */
+    const char *const *paths; /* either `count` paths, or `count` packets */
+    const starling_bytes *packets;
+    size_t count;
+    /* The rest are those options of `starling enrich`. */
+    const char *history;
+    const char *const *matches; /* "NAME=FILE[:ARCSEC]" */
+    size_t match_count;
+    const char *fields;  /* "scores,fit" */
+    const char *schemas; /* of Rubin's framed packets: a folder, or a registry's address */
+} starling_alerts;
+
+/* The same, with a history, catalogues or a choice of columns. */
+STARLING_API starling_status starling_enrich(starling_engine *engine, const starling_alerts *alerts,
+                                             starling_results **results, starling_error *err);
+
 /* ---- Scores of arrays ------------------------------------------------------------------------ */
 
 enum { STARLING_STAMP_SIDE = 63, STARLING_FEATURE_COUNT = 25 };
@@ -239,6 +258,19 @@ STARLING_API int starling_curves_reads_column(const starling_curves *curves, con
 STARLING_API starling_status starling_curves_add_file(starling_curves *curves, const char *path,
                                                       const char *encoding, starling_error *err);
 
+/* The points that alerts carry, each once. starling_curves_add_file also takes a path of alerts,
+ * or a history file. Of the options, it reads only `schemas`. */
+STARLING_API starling_status starling_curves_add_alerts(starling_curves *curves,
+                                                        const starling_alerts *alerts,
+                                                        starling_error *err);
+
+/* Every flux and limit of one object, or of all if `object_id` is NULL, in time order: object_id,
+ * jd, band, flux with its sign, flux_err, mag, mag_err and limit. */
+STARLING_API starling_status starling_curves_photometry(const starling_curves *curves,
+                                                        const char *object_id,
+                                                        starling_results **results,
+                                                        starling_error *err);
+
 /* The points as they were understood: object_id, jd, band, flux and flux_err. */
 STARLING_API starling_status starling_curves_points(const starling_curves *curves,
                                                     starling_results **results,
@@ -262,6 +294,19 @@ typedef struct {
  * `mag` is AB, and NaN where the flux is not positive. */
 STARLING_API void starling_villar_curve(const starling_villar_model *model, const double *jd,
                                         size_t count, double *flux, double *mag);
+
+enum { STARLING_VILLAR_PARAMETERS = 14 };
+
+/* The covariance of a fit to an object's points up to `last_jd`, which may be INFINITY.
+ *
+ * parameters  fit_a_r, beta, gamma, t_0, tau_rise, tau_fall and extra_sigma, and then those for g
+ * covariance  receives [14][14], in the same order and units */
+STARLING_API starling_status starling_villar_covariance(const starling_curves *curves,
+                                                        const char *object_id, double last_jd,
+                                                        starling_objective objective,
+                                                        const double *parameters,
+                                                        double reference_jd, double *covariance,
+                                                        starling_error *err);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 #include "report/provenance.h"
 
+#include "archive/walk.h"
 #include "base/database.h"
 #include "base/path.h"
 #include "engine/options.h"
@@ -50,7 +51,7 @@ static bool take_input(void *context, sqlite3_stmt *row)
     if (!path || !sl_reserve((void *)&self->inputs, &self->input_capacity, self->input_count + 1,
                              sizeof *self->inputs))
         return false;
-    if (is_there(path))
+    if (is_there(path) || sl_is_url(path))
         self->inputs[self->input_count++] = path;
     else if (self->gone_count++ == 0)
         self->gone = path;

@@ -5,7 +5,7 @@
 
 /* All zeros is empty. It owns its strings. */
 typedef struct {
-    const char **inputs; /* those that can be read again */
+    const char **inputs; /* files that are still there, and addresses */
     size_t input_count;
     const char *gone; /* one that cannot, or NULL */
     size_t gone_count;

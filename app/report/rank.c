@@ -8,7 +8,8 @@
 #define FAINT_SHARE 0.25f
 
 /* ACAI's belief in a transient is that it is hosted, nuclear or, if it stays in place, without a
- * host. Without trained networks, the survey's real-bogus score has to do. */
+ * host. Without trained networks the survey's real-bogus score has to do, which cannot tell a
+ * transient from a variable star, and so makes nothing likely. */
 static float transient_score(const sl_result *result)
 {
     const float *scores = result->scores;
@@ -16,10 +17,12 @@ static float transient_score(const sl_result *result)
     float acai = fmaxf(fmaxf(scores[SL_MODEL_ACAI_H], scores[SL_MODEL_ACAI_N]),
                        stationary ? scores[SL_MODEL_ACAI_O] : NAN);
     float btsbot = scores[SL_MODEL_BTSBOT];
+    if (!isnan(result->scan.age) && !result->scan.isdiffpos) /* older results have neither */
+        return 0;
     if (!result->untrained && !(isnan(acai) && isnan(btsbot)))
         return isnan(acai) || isnan(btsbot) ? fmaxf(acai, btsbot) : (acai + btsbot) / 2;
     float real = result->drb;
-    return (isnan(real) ? LIKELY : real) * (stationary ? 1 : LIKELY);
+    return (isnan(real) ? 0.5f : real) * (stationary ? LIKELY : LIKELY / 2);
 }
 
 /* Results that were read from a file may hold anything. */
@@ -28,7 +31,7 @@ static float share(float value) { return value > 0 ? SL_MIN(value, 1) : 0; }
 sl_rank sl_rank_of(const sl_result *result)
 {
     const sl_forecast *forecast = &result->forecast;
-    float age = (forecast->present ? (float)(result->jd - forecast->first_jd) : 0) / YOUNG_DAYS;
+    float age = result->scan.age / YOUNG_DAYS;
     float p_bright = forecast->present ? forecast->p_bright : (float)(result->mag < BRIGHT_MAG);
     sl_rank rank = {.transient = share(transient_score(result)),
                     .young = isnan(age) ? 0.5f : 1 / (1 + age * age),

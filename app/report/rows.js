@@ -88,14 +88,14 @@ function curveCell({ pictures, rank }) {
 
 function nowCell({ alert, rate, flags }) {
   const band = html("b", { class: /^[a-z]$/.test(alert.band) ? alert.band : "" }, alert.band);
-  const before = alert.last_nondetection_jd;
+  const before = alert.last_limit_jd;
   return html("td", { class: "now" },
     html("p", { class: "large" }, band, ` ${fixed(alert.mag, 2)}`, soft(` ± ${fixed(alert.mag_err, 2)}`)),
     line(soft(`${utc(alert.jd).slice(ONE_NIGHT ? 11 : 0)} UT`)),
     alert.age != null && html("p", { class: "age" }, html("b", {}, days(alert.age)), " old"),
     before != null && alert.age != null &&
       html("p", { class: "soft", title: "The last upper limit before the first detection" },
-        `> ${fixed(alert.last_nondetection_limit, 1)} mag ${days(alert.jd - alert.age - before)} earlier`),
+        `> ${fixed(alert.last_limit_mag, 1)} mag ${days(alert.first_detection_jd - before)} earlier`),
     rate != null && line(`${rate < 0 ? "↗" : "↘"} ${fixed(Math.abs(rate), 2)}`, soft(" mag/day")),
     alert.g_minus_r != null && line(soft("g−r "), fixed(alert.g_minus_r, 2)),
     night.site && html("p", { class: "tonight" }),

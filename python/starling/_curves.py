@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from starling._alerts import describe, is_packet
 from starling._library import TableColumn, call, encode, encode_path, lib, strings
 from starling._results import collect
 from starling._tables import as_numbers, as_series, columns_of
@@ -23,6 +24,8 @@ def _is_path(source: object) -> bool:
 
 
 def _is_row(item: object) -> bool:
+    if is_packet(item):
+        return False
     if isinstance(item, Mapping):
         return all(np.ndim(cell) == 0 for cell in item.values())
     return isinstance(item, list | tuple)
@@ -83,7 +86,7 @@ def read_curves(
 ) -> Iterator[ctypes.c_void_p]:
     roles = {role: str(name) for role, name in (columns or {}).items()}
     sources = [
-        source if _is_path(source) else _state_units(columns_of(source), roles)
+        source if _is_path(source) or is_packet(source) else _state_units(columns_of(source), roles)
         for source in _sources(photometry)
     ]
     curves = ctypes.c_void_p()
@@ -93,20 +96,29 @@ def read_curves(
         for position, source in enumerate(sources):
             if isinstance(source, list):
                 _add_table(curves, str(position), source)
-            else:
+            elif _is_path(source):
                 named = encode(encoding) if encoding else None
                 call(lib.starling_curves_add_file, curves, encode_path(source), named)
+        if packets := [source for source in sources if is_packet(source)]:
+            call(lib.starling_curves_add_alerts, curves, ctypes.byref(describe(packets)))
         yield curves
     finally:
         lib.starling_curves_free(curves)
 
 
 def light_curves(
-    photometry: Any, *, columns: Roles | None = None, encoding: str | None = None
+    photometry: Any,
+    *,
+    columns: Roles | None = None,
+    encoding: str | None = None,
+    limits: bool = False,
 ) -> pd.DataFrame:
-    """The g and r points of `photometry` as `fit` understands them.
+    """The points of tables, alerts, archives or histories, as `fit` understands them.
 
-    The result has object_id, jd, band, and flux and flux_err in microjansky.
+    The result has object_id, jd, band, and flux and flux_err in microjansky. With `limits` it also
+    has the upper limits and faint forced fluxes, each flux's sign, and mag, mag_err and limit.
     """
     with read_curves(photometry, columns, encoding) as curves:
+        if limits:
+            return collect(lib.starling_curves_photometry, curves, None)
         return collect(lib.starling_curves_points, curves)

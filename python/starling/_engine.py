@@ -14,14 +14,16 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from starling._alerts import AnyAlerts, PathLike, describe
 from starling._curves import Roles, read_curves
 from starling._errors import ArgumentError, UntrainedWarning, warn_caller
 from starling._library import (
     NO_GPU_MARGIN,
-    Bytes,
+    OBJECTIVES,
     Notice,
     Options,
     call,
+    choice,
     encode,
     encode_path,
     lib,
@@ -31,17 +33,19 @@ from starling._library import (
 from starling._results import collect
 from starling._scores import FAMILIES, feature_array, pick_features, stamp_array
 
-PathLike = str | os.PathLike[str]
-Packet = bytes | bytearray | memoryview
-Alerts = PathLike | Packet | Iterable[PathLike] | Iterable[Packet]
+Catalogue = PathLike | tuple[PathLike, Any]
 
 _log_notice = Notice(lambda _, line: logging.getLogger("starling").info("%s", text(line)))
 
 
-def _choice(name: str, value: str | None, choices: tuple[str | None, ...]) -> int:
-    if value not in choices:
-        raise ArgumentError(f"{name} must be one of {choices}, not {value!r}")
-    return choices.index(value)
+def _match(name: str, catalogue: Catalogue) -> bytes:
+    path, *radius = catalogue if isinstance(catalogue, tuple | list) else (catalogue,)
+    if not isinstance(path, str | os.PathLike) or len(radius) > 1:
+        raise TypeError(
+            f"the catalogue {name} must be a path, or a path and a radius in arcseconds"
+        )
+    arcsec = [r.to_value("arcsec") if hasattr(r, "to_value") else r for r in radius]
+    return encode(name) + b"=" + encode_path(path) + b"".join(b":%r" % float(r) for r in arcsec)
 
 
 def _count(name: str, value: int | None) -> int:
@@ -82,9 +86,9 @@ class Engine:
             models=None if models is None else encode_path(models),
             extra_models=strings(extra),
             extra_model_count=len(extra),
-            btsbot=_choice("btsbot", btsbot, (None, "v1", "v2")),
-            objective=_choice("objective", objective, ("likelihood", "boom")),
-            edge_stamps=_choice("edge_stamps", edge_stamps, ("corner", "centre")),
+            btsbot=choice("btsbot", btsbot, (None, "v1", "v2")),
+            objective=choice("objective", objective, OBJECTIVES),
+            edge_stamps=choice("edge_stamps", edge_stamps, ("corner", "centre")),
             no_classify=not classify,
             no_fit=not fit,
             threads=_count("threads", threads),
@@ -139,31 +143,33 @@ class Engine:
                 raise ArgumentError("the engine is closed")
             yield self._handle
 
-    def enrich(self, alerts: Alerts) -> pd.DataFrame:
+    def enrich(
+        self,
+        alerts: AnyAlerts,
+        *,
+        history: PathLike | None = None,
+        match: Mapping[str, Catalogue] | None = None,
+        fields: str | Iterable[str] | None = None,
+        schemas: PathLike | None = None,
+    ) -> pd.DataFrame:
         """A row for each alert, with the columns that `starling fields` lists.
 
-        `alerts` is the path of an Avro file, folder or archive, or the bytes of a packet, or any
-        number of either. What cannot be read is left out with an `InputWarning`; if that is
-        everything, it is an `InputError`.
+        `alerts` is the path of an Avro file, folder or archive, or a packet as bytes or as a
+        decoded dict, or any number of either. What cannot be read is left out with an
+        `InputWarning`; if that is everything, it is an `InputError`. The rest are the command's
+        options; `match` is such as `{"tns": "tns.csv", "host": ("galaxies.fits", 30)}`.
         """
-        if isinstance(alerts, pd.DataFrame | Mapping) or hasattr(alerts, "colnames"):
-            raise TypeError("alerts are paths or the bytes of packets; for a table, pass a column")
-        if hasattr(alerts, "read"):
-            alerts = alerts.read()
-        one = isinstance(alerts, str | os.PathLike | Packet)
-        items: list[Any] = [alerts] if one else list(alerts)  # type: ignore[arg-type]
-        inputs: ctypes.Array[Any]
-        if all(isinstance(item, Packet) for item in items):
-            function = lib.starling_enrich_packets
-            packets = [bytes(item) for item in items]
-            inputs = (Bytes * len(items))(*(Bytes(packet, len(packet)) for packet in packets))
-        elif all(isinstance(item, str | os.PathLike) for item in items):
-            function = lib.starling_enrich_paths
-            inputs = strings([encode_path(item) for item in items])
-        else:
-            raise TypeError("alerts must be all paths, or all the bytes of packets")
+        if not isinstance(match, Mapping | None):
+            raise TypeError('match maps names to catalogues, as in {"tns": "tns.csv"}')
+        request = describe(alerts)
+        request.history = None if history is None else encode_path(history)
+        request.schemas = None if schemas is None else encode_path(schemas)
+        request.matches = strings([_match(*item) for item in (match or {}).items()])
+        request.match_count = len(match or {})
+        if fields is not None:
+            request.fields = encode(fields if isinstance(fields, str) else ",".join(fields))
         with self._in_turn() as engine:
-            return collect(function, engine, inputs, len(items), engine=engine)
+            return collect(lib.starling_enrich, engine, ctypes.byref(request), engine=engine)
 
     def fit(
         self, photometry: Any, *, columns: Roles | None = None, encoding: str | None = None
@@ -216,10 +222,18 @@ class Engine:
         return frame
 
 
-def enrich(alerts: Alerts, **options: Any) -> pd.DataFrame:
+def enrich(
+    alerts: AnyAlerts,
+    *,
+    history: PathLike | None = None,
+    match: Mapping[str, Catalogue] | None = None,
+    fields: str | Iterable[str] | None = None,
+    schemas: PathLike | None = None,
+    **options: Any,
+) -> pd.DataFrame:
     """`Engine(**options).enrich(alerts)`, with an engine that lasts for this call."""
     with Engine(**options) as engine:
-        return engine.enrich(alerts)
+        return engine.enrich(alerts, history=history, match=match, fields=fields, schemas=schemas)
 
 
 def fit(

@@ -9,10 +9,11 @@ from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint
 from pathlib import Path
 from typing import Any
 
-from starling._errors import BY_STATUS, StarlingError
+from starling._errors import BY_STATUS, ArgumentError, StarlingError
 
 Notice = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 NO_GPU_MARGIN = -1
+OBJECTIVES = ("likelihood", "boom")
 
 
 class Error(ctypes.Structure):
@@ -58,6 +59,20 @@ class Bytes(ctypes.Structure):
     _fields_ = (("data", c_char_p), ("size", c_size_t))
 
 
+class Alerts(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("paths", POINTER(c_char_p)),
+        ("packets", POINTER(Bytes)),
+        ("count", c_size_t),
+        ("history", c_char_p),
+        ("matches", POINTER(c_char_p)),
+        ("match_count", c_size_t),
+        ("fields", c_char_p),
+        ("schemas", c_char_p),
+    )
+
+
 class TableColumn(ctypes.Structure):
     _fields_ = (
         ("name", c_char_p),
@@ -90,8 +105,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "results_fault_count": (c_size_t, _ANY),
     "results_fault": (c_char_p, _ANY, c_size_t),
     "results_free": (None, _ANY),
-    "enrich_paths": (c_int, _ANY, _ANY, c_size_t, _ANY, _ANY),
-    "enrich_packets": (c_int, _ANY, _ANY, c_size_t, _ANY, _ANY),
+    "enrich": (c_int, _ANY, _ANY, _ANY, _ANY),
     "feature_name": (c_char_p, c_int, c_size_t),
     "score": (c_int, _ANY, _ANY, _ANY, _ANY, c_size_t, _ANY, _ANY),
     "curves_new": (c_int, c_char_p, _ANY, _ANY),
@@ -99,9 +113,12 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "curves_add_table": (c_int, _ANY, c_char_p, _ANY, c_size_t, c_size_t, _ANY),
     "curves_reads_column": (c_int, _ANY, c_char_p),
     "curves_add_file": (c_int, _ANY, c_char_p, c_char_p, _ANY),
+    "curves_add_alerts": (c_int, _ANY, _ANY, _ANY),
+    "curves_photometry": (c_int, _ANY, c_char_p, _ANY, _ANY),
     "curves_points": (c_int, _ANY, _ANY, _ANY),
     "fit": (c_int, _ANY, _ANY, _ANY, _ANY),
     "villar_curve": (None, _ANY, _ANY, c_size_t, _ANY, _ANY),
+    "villar_covariance": (c_int, _ANY, c_char_p, c_double, c_int, _ANY, c_double, _ANY, _ANY),
 }
 
 
@@ -142,6 +159,12 @@ def encode_path(path: str | os.PathLike[str]) -> bytes:
 
 def strings(items: list[bytes]) -> "ctypes.Array[c_char_p]":
     return (c_char_p * len(items))(*items)
+
+
+def choice(name: str, value: str | None, choices: tuple[str | None, ...]) -> int:
+    if value not in choices:
+        raise ArgumentError(f"{name} must be one of {choices}, not {value!r}")
+    return choices.index(value)
 
 
 def version() -> str:

@@ -1,40 +1,56 @@
-"""A fit's model curve, and its plot."""
+"""A fit's model curve, and the covariance of its parameters."""
 
 import ctypes
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from starling._curves import Roles, light_curves
-from starling._library import VillarModel, lib
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from starling._curves import Roles, read_curves
+from starling._errors import ArgumentError
+from starling._library import OBJECTIVES, VillarModel, call, choice, encode, lib
+from starling._results import collect
 
 Band = Literal["g", "r"]
+Objective = Literal["likelihood", "boom"]
 Doubles = npt.NDArray[np.float64]
-_STYLES: dict[Band, tuple[str, str]] = {"g": ("#009e73", "o"), "r": ("#d55e00", "s")}
-_PLOTTED_DAYS = (-50, 100)
+MJD_ZERO = 2400000.5
+
+_LARGEST_MJD = 1e6
+_SHAPE = ("a", "beta", "gamma", "t_0", "tau_rise", "tau_fall")
+_PARAMETERS = [f"fit_{name}_{band}" for band in "rg" for name in (*_SHAPE, "extra_sigma")]
 
 
-def _one_row(fit: Any) -> Any:
+def one_row(fit: Any) -> dict[str, Any]:
+    """Its values by column, with NaN for each that is missing."""
     if isinstance(fit, pd.DataFrame):
         if len(fit) != 1:
             raise ValueError(f"expected one row of results, not {len(fit)}")
         fit = fit.iloc[0]
-    return fit._asdict() if hasattr(fit, "_asdict") else fit
+    if hasattr(fit, "_asdict"):
+        fit = fit._asdict()
+    names = (fit.dtype.names or ()) if isinstance(fit, np.void) else fit.keys()
+    cells = {name: fit[name] for name in names}
+    return {
+        name: np.nan if cell is np.ma.masked or pd.isna(cell) is True else cell
+        for name, cell in cells.items()
+    }
+
+
+def _julian_dates(time: Any) -> Doubles:
+    times = np.array(getattr(time, "jd", time), np.float64, order="C")
+    times[times < _LARGEST_MJD] += MJD_ZERO
+    return times
 
 
 def _evaluate(fit: Any, jd: npt.ArrayLike, band: Band) -> tuple[Doubles, Doubles]:
-    if band not in _STYLES:
+    if band not in ("g", "r"):
         raise ValueError(f"band must be 'g' or 'r', not {band!r}")
-    row = _one_row(fit)
-    names = [f"fit_{field[0]}_{band}" for field in VillarModel._fields_[:-1]]
-    cells = [row[name] for name in (*names, "fit_reference_jd")]
-    model = VillarModel(*(np.nan if pd.isna(cell) else float(cell) for cell in cells))
-    times = np.array(getattr(jd, "jd", jd), np.float64, order="C")
+    row = one_row(fit)
+    names = [*(f"fit_{name}_{band}" for name in _SHAPE), "fit_reference_jd"]
+    model = VillarModel(*(float(row[name]) for name in names))
+    times = _julian_dates(jd)
     flux, mag = np.empty_like(times), np.empty_like(times)
     lib.starling_villar_curve(
         ctypes.byref(model), times.ctypes, times.size, flux.ctypes, mag.ctypes
@@ -43,7 +59,10 @@ def _evaluate(fit: Any, jd: npt.ArrayLike, band: Band) -> tuple[Doubles, Doubles
 
 
 def model_flux(fit: Any, jd: npt.ArrayLike, band: Band) -> Doubles:
-    """The model of one row of results at Julian Dates, in microjansky; NaN if it has no fit."""
+    """The model of one row of results, in microjansky; NaN if it has no fit.
+
+    Times are Julian Dates, MJDs or an astropy Time.
+    """
     return _evaluate(fit, jd, band)[0]
 
 
@@ -52,38 +71,60 @@ def model_magnitude(fit: Any, jd: npt.ArrayLike, band: Band) -> Doubles:
     return _evaluate(fit, jd, band)[1]
 
 
-def plot_fit(
+def covariance_in(
+    curves: ctypes.c_void_p, object_id: str, row: dict[str, Any], objective: Objective
+) -> pd.DataFrame:
+    parameters = np.array([row[name] for name in _PARAMETERS], np.float64)
+    matrix = np.empty((len(parameters), len(parameters)))
+    call(
+        lib.starling_villar_covariance,
+        curves,
+        encode(object_id),
+        row.get("jd", np.inf),
+        choice("objective", objective, OBJECTIVES),
+        parameters.ctypes,
+        row["fit_reference_jd"],
+        matrix.ctypes,
+    )
+    return pd.DataFrame(matrix, _PARAMETERS, _PARAMETERS)
+
+
+def flux_error(row: dict[str, Any], covariance: pd.DataFrame, jd: Doubles, band: Band) -> Doubles:
+    """The 1-sigma error of the model, to first order."""
+    names = [f"fit_{name}_{band}" for name in _SHAPE]
+    matrix = covariance.loc[names, names].to_numpy()
+    shape = {name: row[name] for name in (*names, "fit_reference_jd")}
+    slopes = []
+    for name, step in zip(names, 0.01 * np.sqrt(matrix.diagonal()), strict=True):
+        above, below = (model_flux(shape | {name: row[name] + s}, jd, band) for s in (step, -step))
+        slopes.append((above - below) / (2 * step))
+    return np.asarray(np.sqrt(np.einsum("at,ab,bt->t", slopes, matrix, slopes)))
+
+
+def fit_covariance(
     fit: Any,
-    photometry: Any = None,
+    photometry: Any,
     *,
     columns: Roles | None = None,
     encoding: str | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
-    """Plots one row's model with matplotlib, over that object's points in `photometry`."""
-    row = _one_row(fit)
-    name, reference = row["object_id"], row["fit_reference_jd"]
-    if pd.isna(reference):
-        raise ValueError(f"{name} has no fit: {row['reasons']}")
-    points = (
-        None if photometry is None else light_curves(photometry, columns=columns, encoding=encoding)
-    )
-    if points is not None and not (points["object_id"] == "0").all():  # "0": it has no ids
-        points = points[points["object_id"] == name]
-    if ax is None:
-        from matplotlib import pyplot
+    objective: Objective = "likelihood",
+) -> pd.DataFrame:
+    """The covariance of one row's 14 parameters, labelled by their columns.
 
-        ax = pyplot.subplots(layout="constrained")[1]
+    `photometry` and `objective` are those that were fitted. For an alert's row, points after the
+    alert are left out.
+    """
+    row = one_row(fit)
+    if pd.isna(row["fit_reference_jd"]):
+        raise ArgumentError(f"{row['object_id']} has no fit: {row['reasons']}")
+    with read_curves(photometry, columns, encoding) as curves:
+        return covariance_in(curves, points_of(curves, row)[0], row, objective)
 
-    days = np.linspace(*_PLOTTED_DAYS, 601)
-    for band, (colour, marker) in _STYLES.items():
-        ax.plot(days, model_flux(row, reference + days, band), color=colour, label=band)
-        if points is not None:
-            shown = (points["jd"] - reference).between(*_PLOTTED_DAYS)
-            own = points[shown & (points["band"] == band)]
-            values = (own["jd"] - reference, own["flux"], own["flux_err"])
-            ax.errorbar(*values, fmt=marker, color=colour, markersize=4)
-    ax.set(xlabel=f"Days from JD {reference:.2f}", ylabel="Flux (µJy)", xlim=_PLOTTED_DAYS)
-    ax.set_title(str(name), parse_math=False)
-    ax.legend()
-    return ax
+
+def points_of(curves: ctypes.c_void_p, row: dict[str, Any]) -> tuple[str, pd.DataFrame]:
+    """The id and the points of a row's object. A table without ids is the object "0"."""
+    for name in (str(row["object_id"]), "0"):
+        points = collect(lib.starling_curves_photometry, curves, encode(name), quiet=name == "0")
+        if len(points):
+            return name, points
+    return str(row["object_id"]), points

@@ -2,16 +2,15 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "api/handles.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "history/file.h"
+#include "history/history_curves.h"
 #include "record/magnitude.h"
 #include "table/curves.h"
-
-struct starling_curves {
-    sl_table_reader reader;
-    sl_faults bad_rows; /* those that the reader told of */
-};
 
 static void hear_bad_row(void *faults, const char *line) { sl_faults_add(faults, line); }
 
@@ -93,15 +92,31 @@ starling_status starling_curves_add_table(starling_curves *curves, const char *o
     return sl_table_reader_add(&curves->reader, &table, NULL, object_id, err);
 }
 
+/* A file that is no table may hold alerts: brokers send those as Parquet too. If it holds neither,
+ * the table's fault is the one to tell, unless the name promises alerts. */
 starling_status starling_curves_add_file(starling_curves *curves, const char *path,
                                          const char *encoding, starling_error *err)
 {
     SL_NEED(curves && path);
-    return sl_table_reader_add_file(&curves->reader, path, encoding, err);
+    if (sl_is_history_file(path))
+        return sl_history_add_curves(&curves->reader, path, err);
+    starling_alerts alerts = {sizeof alerts, .paths = &path, .count = 1};
+    struct stat file = {0};
+    bool promised = stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+    static const char *const endings[] = {".avro", ".avro.gz", ".tar", ".tar.gz", ".tgz"};
+    for (size_t i = 0; i < SL_COUNT(endings); i++)
+        promised = promised || sl_path_ends_with(path, strlen(path), endings[i]);
+    if (promised)
+        return starling_curves_add_alerts(curves, &alerts, err);
+    starling_status status = sl_table_reader_add_file(&curves->reader, path, encoding, err);
+    if (status == STARLING_BAD_INPUT && S_ISREG(file.st_mode) &&
+        starling_curves_add_alerts(curves, &alerts, NULL) == STARLING_OK)
+        return STARLING_OK;
+    return status;
 }
 
-static starling_results *start_results(const starling_curves *curves,
-                                       const sl_field *const *columns, int count)
+starling_results *sl_curves_start_results(const starling_curves *curves,
+                                          const sl_field *const *columns, int count)
 {
     starling_results *results = sl_collection_new(columns, count);
     for (size_t i = 0; results && i < curves->reader.bad_rows; i++)
@@ -137,7 +152,7 @@ starling_status starling_curves_points(const starling_curves *curves, starling_r
         &(sl_field){.flat = "band", SL_FIELD_TEXT, "", "Its filter"},
         &(sl_field){.flat = "flux", SL_FIELD_DOUBLE, "uJy", "Its flux"},
         &(sl_field){.flat = "flux_err", SL_FIELD_DOUBLE, "uJy", "1-sigma error of its flux"}};
-    starling_results *points = start_results(curves, columns, SL_COUNT(columns));
+    starling_results *points = sl_curves_start_results(curves, columns, SL_COUNT(columns));
     bool added = points != NULL;
     for (size_t i = 0; added && i < curves->reader.set.count; i++)
         added = add_points(points, curves->reader.set.curves[i]);
@@ -168,8 +183,8 @@ starling_status starling_fit(starling_engine *engine, const starling_curves *cur
     const sl_curve_set *set = &curves->reader.set;
     size_t chunk = sl_curve_set_chunk(info);
     sl_result *rows = calloc(SL_MIN(chunk, set->count) + 1, sizeof *rows);
-    starling_results *fits =
-        start_results(curves, engine->fit_schema->columns, engine->fit_schema->column_count);
+    starling_results *fits = sl_curves_start_results(curves, engine->fit_schema->columns,
+                                                     engine->fit_schema->column_count);
     starling_status status =
         rows && fits ? fit_chunks(engine, set, rows, chunk, fits, err) : sl_out_of_memory(err);
     free(rows);

@@ -10,25 +10,32 @@
 
 const char *starling_version(void) { return STARLING_VERSION; }
 
-/* A caller built against a later header is served as long as it asks for nothing new. */
-static starling_status copy_options(const starling_options *given, starling_options *options,
-                                    starling_error *err)
+static starling_status unknown_option(starling_error *err)
 {
-    enum { MAX_OPTIONS_SIZE = 4096 };
-    if (given->size < FIRST_OPTIONS_SIZE || given->size > MAX_OPTIONS_SIZE)
-        return sl_fail(err, STARLING_BAD_ARGUMENT, "options.size must be sizeof(starling_options)");
-    bool unknown = given->reserved != 0;
-    for (size_t at = sizeof *options; at < given->size; at++)
-        unknown |= ((const uint8_t *)given)[at] != 0;
-    if (unknown)
-        return sl_fail(err, STARLING_BAD_ARGUMENT,
-                       "an option is set that starling " STARLING_VERSION " does not have");
-    memcpy(options, given, SL_MIN(given->size, sizeof *options));
+    return sl_fail(err, STARLING_BAD_ARGUMENT,
+                   "an option is set that starling " STARLING_VERSION " does not have");
+}
+
+/* A caller built against a later header is served as long as it asks for nothing new. */
+starling_status sl_copy_sized(const char *name, const void *given, size_t first_size, void *known,
+                              size_t size, starling_error *err)
+{
+    enum { MAX_SIZE = 4096 };
+    size_t given_size = *(const size_t *)given;
+    if (given_size < first_size || given_size > MAX_SIZE)
+        return sl_fail(err, STARLING_BAD_ARGUMENT, "%s.size must be sizeof(starling_%s)", name,
+                       name);
+    for (size_t at = size; at < given_size; at++)
+        if (((const uint8_t *)given)[at])
+            return unknown_option(err);
+    memcpy(known, given, SL_MIN(given_size, size));
     return STARLING_OK;
 }
 
 static starling_status check_options(const starling_options *options, starling_error *err)
 {
+    if (options->reserved)
+        return unknown_option(err);
     SL_TRY(sl_check_option("btsbot", (int)options->btsbot, STARLING_BTSBOT_V2, err));
     SL_TRY(sl_check_option("objective", (int)options->objective, STARLING_OBJECTIVE_BOOM, err));
     SL_TRY(sl_check_option("edge_stamps", (int)options->edge_stamps, STARLING_EDGE_CENTRE, err));
@@ -53,6 +60,7 @@ static starling_status start(starling_engine *self, const starling_options *opti
         .listener = {options->notice, options->notice_context},
     };
     SL_TRY(sl_engine_open(&inner, &self->engine, err));
+    self->notices = inner.listener;
     self->info = sl_engine_about(self->engine);
     SL_TRY(sl_engine_schema(self->info, SL_ROWS_ALERTS, &self->alert_schema, err));
     return sl_schema_new(SL_ROWS_FITS, NULL, 0, &self->fit_schema, err);
@@ -64,7 +72,7 @@ starling_status starling_engine_open(const starling_options *options, starling_e
     SL_NEED(engine);
     starling_options known = {0};
     if (options)
-        SL_TRY(copy_options(options, &known, err));
+        SL_TRY(sl_copy_sized("options", options, FIRST_OPTIONS_SIZE, &known, sizeof known, err));
     SL_TRY(check_options(&known, err));
     starling_engine *self = calloc(1, sizeof *self);
     if (!self)

@@ -4,12 +4,16 @@
 #include <stdatomic.h>
 
 #include "engine/engine.h"
+#include "pipeline/source.h"
 #include "record/fields.h"
+#include "survey/packet.h"
+#include "table/curves.h"
 
 struct starling_engine {
     sl_engine *engine;
     const sl_engine_info *info;
     sl_schema *alert_schema, *fit_schema;
+    sl_listener notices;
     atomic_bool cancelled; /* cleared as each call starts */
 };
 
@@ -35,6 +39,33 @@ typedef struct {
 
 void sl_faults_add(sl_faults *faults, const char *message);
 void sl_faults_free(sl_faults *faults);
+
+struct starling_curves {
+    sl_table_reader reader;
+    sl_faults bad_rows; /* those that the reader told of */
+};
+
+/* Empty results with the faults of `curves`; NULL if memory runs out. */
+starling_results *sl_curves_start_results(const starling_curves *curves,
+                                          const sl_field *const *columns, int count);
+
+/* Copies a caller's struct that starts with its size, which must be at least `first_size`, to
+ * `size` zeroed bytes. `name` is its type's. */
+starling_status sl_copy_sized(const char *name, const void *given, size_t first_size, void *known,
+                              size_t size, starling_error *err);
+
+/* The caller's alerts as a source. Not to be moved once it is open. */
+typedef struct {
+    starling_alerts alerts; /* as this version knows them */
+    sl_bytes *packets;
+    sl_packet_options options;
+    sl_source *source;
+} sl_alert_input;
+
+/* With one reader or a history, files are read in order. On failure nothing is left open. */
+starling_status sl_alert_input_open(sl_alert_input *input, const starling_alerts *alerts,
+                                    int readers, starling_error *err);
+void sl_alert_input_close(sl_alert_input *input);
 
 /* Results are filled column by column. Each function fails only if memory runs out. */
 starling_results *sl_collection_new(const sl_field *const *columns, int count);

@@ -9,6 +9,7 @@ typedef struct {
     sl_field field;
     starling_column view; /* its arrays are set when the results are finished */
     sl_buffer nulls, values;
+    sl_buffer words; /* the unit and the description, which may be a catalogue's */
 } column;
 
 struct starling_results {
@@ -47,9 +48,16 @@ starling_results *sl_collection_new(const sl_field *const *columns, int count)
     for (int i = 0; i < count; i++) {
         sl_field *field = &results->columns[i].field;
         *field = *columns[i];
-        results->columns[i].view =
-            (starling_column){field->flat, field->unit, field->description, type_of(field),
-                              .nullable = field->guard_count > 0 || !sl_field_is_integer(field)};
+        sl_buffer *words = &results->columns[i].words;
+        sl_buffer_printf(words, "%s%c%s", field->unit, '\0', field->description);
+        if (words->failed) {
+            starling_results_free(results);
+            return NULL;
+        }
+        const char *unit = sl_buffer_string(words);
+        results->columns[i].view = (starling_column){
+            field->flat, unit, unit + strlen(unit) + 1, type_of(field),
+            .nullable = field->guard_count > 0 || field->is_added || !sl_field_is_integer(field)};
     }
     return results;
 }
@@ -149,6 +157,7 @@ void starling_results_free(starling_results *results)
             free(((char **)at->values.data)[i]);
         sl_buffer_free(&at->nulls);
         sl_buffer_free(&at->values);
+        sl_buffer_free(&at->words);
     }
     sl_faults_free(&results->faults);
     free(results);

@@ -31,7 +31,7 @@ def test_the_library_links_no_server_client():
 
 def test_the_packages_structs_are_the_headers_in_c_and_cpp():
     checks = ['#include "starling.h"', "#include <assert.h>"]
-    for struct in ("Error", "Options", "Column", "Bytes", "TableColumn", "VillarModel"):
+    for struct in ("Error", "Options", "Column", "Bytes", "Alerts", "TableColumn", "VillarModel"):
         mirror, name = getattr(_library, struct), re.sub("([A-Z])", r"_\1", struct).lower()
         checks.append(f'static_assert(sizeof(starling{name}) == {ctypes.sizeof(mirror)}, "");')
         for member, _ in mirror._fields_:
@@ -59,18 +59,22 @@ def test_the_python_interface():
         "Engine": "(*, models=None, device='auto', btsbot=None, extra_models=None, "
         "objective='likelihood', edge_stamps='corner', classify=True, fit=True, threads=None, "
         "batch_size=None, gpu_margin_mib=None)",
-        "Engine.enrich": "(self, alerts)",
+        "Engine.enrich": "(self, alerts, *, history=None, match=None, fields=None, schemas=None)",
         "Engine.fit": "(self, photometry, *, columns=None, encoding=None)",
         "Engine.score": "(self, stamps, features=None, *, acai=None, btsbot=None)",
         "Engine.cancel": "(self)",
         "Engine.close": "(self)",
-        "enrich": "(alerts, **options)",
+        "enrich": "(alerts, *, history=None, match=None, fields=None, schemas=None, **options)",
         "fit": "(photometry, *, columns=None, encoding=None, **options)",
-        "light_curves": "(photometry, *, columns=None, encoding=None)",
+        "light_curves": "(photometry, *, columns=None, encoding=None, limits=False)",
         "feature_names": "(family)",
         "model_flux": "(fit, jd, band)",
         "model_magnitude": "(fit, jd, band)",
-        "plot_fit": "(fit, photometry=None, *, columns=None, encoding=None, ax=None)",
+        "plot_fit": "(fit, photometry=None, *, columns=None, encoding=None, ax=None, y='flux', "
+        "residuals=None, objective='likelihood')",
+        "fit_covariance": "(fit, photometry, *, columns=None, encoding=None, "
+        "objective='likelihood')",
+        "to_table": "(frame)",
     }
 
 

@@ -122,6 +122,21 @@ IS(status, curves_add_file, starling_curves *, text, text, error);
 IS(status, curves_points, const starling_curves *, starling_results **, error);
 IS(status, fit, starling_engine *, const starling_curves *, starling_results **, error);
 IS(void, villar_curve, const starling_villar_model *, const double *, size_t, double *, double *);
+
+AT(starling_alerts, size, 0, size_t);
+AT(starling_alerts, paths, 8, const text *);
+AT(starling_alerts, packets, 16, const starling_bytes *);
+AT(starling_alerts, count, 24, size_t);
+AT(starling_alerts, history, 32, text);
+AT(starling_alerts, matches, 40, const text *);
+AT(starling_alerts, match_count, 48, size_t);
+AT(starling_alerts, fields, 56, text);
+AT(starling_alerts, schemas, 64, text);
+IS(status, enrich, starling_engine *, const starling_alerts *, starling_results **, error);
+IS(status, curves_add_alerts, starling_curves *, const starling_alerts *, error);
+IS(status, curves_photometry, const starling_curves *, text, starling_results **, error);
+IS(status, villar_covariance, const starling_curves *, text, double, starling_objective,
+   const double *, double, double *, error);
 /* clang-format on */
 
 static void test_options_are_read_by_their_size(void **state)

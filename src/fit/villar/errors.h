@@ -1,7 +1,7 @@
 /* One-sigma errors of a Villar fit, from the curvature at its minimum. Needs one-wide lanes.
  *
  * The bare curvature gives intervals that hold about 60% of true values. Three corrections, all in
- * villar_errors, bring that near 68%. */
+ * this file, bring that near 68%. */
 #pragma once
 
 #include "fit/villar/curvature.h"
@@ -88,23 +88,24 @@ LANE_FUNCTION void villar_variances(lane_team team, const villar_system *factore
     lane_team_sum(team, variances, VILLAR_ERRORS);
 }
 
-/* Also gives the chi-square at x. */
-LANE_FUNCTION void villar_errors(const villar_problem *problem, const villar_position *x,
-                                 float errors[VILLAR_ERRORS], float *chi2)
+/* The cost is not a parabola. This was set on curves simulated from the prior. */
+#define VILLAR_WIDENING 1.1f
+
+/* The factored system whose inverse is the covariance before widening, and extra_sigma's bias.
+ * Returns the chi-square at x. */
+LANE_FUNCTION float villar_error_system(const villar_problem *problem, const villar_position *x,
+                                        villar_system *factored, villar_position *sigma_bias)
 {
     /* The prior on A is centred on the brightest point, so it mostly repeats what the data say. */
     const float repeated_prior_share = 0.9f;
-    /* The cost is not a parabola. This was set on curves simulated from the prior. */
-    const float widening = 1.1f;
 
     villar_slopes slopes[SL_VILLAR_BANDS];
-    villar_system system;
-    villar_factor_at(problem, x, slopes, &system);
-    *chi2 = slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2;
+    villar_factor_at(problem, x, slopes, factored);
+    float chi2 = slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2;
 
     villar_position bias = {{0}}, unbiased;
     if (problem->likelihood) {
-        bias = villar_sigma_bias(problem->team, &system, slopes);
+        bias = villar_sigma_bias(problem->team, factored, slopes);
         LANE_UNROLL
         for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
             unbiased.at[d] = x->at[d] + bias.at[d];
@@ -115,11 +116,21 @@ LANE_FUNCTION void villar_errors(const villar_problem *problem, const villar_pos
             slopes[band].sigma_curvature = at_minimum;
         }
     }
-    villar_system_of(slopes, x, &system);
-    system.matrix[VILLAR_AT(SL_VILLAR_A, SL_VILLAR_A)] -=
+    villar_system_of(slopes, x, factored);
+    factored->matrix[VILLAR_AT(SL_VILLAR_A, SL_VILLAR_A)] -=
         repeated_prior_share * villar_prior_precision(SL_VILLAR_A);
-    villar_factor(&system);
+    villar_factor(factored);
+    *sigma_bias = bias;
+    return chi2;
+}
 
+/* Also gives the chi-square at x. */
+LANE_FUNCTION void villar_errors(const villar_problem *problem, const villar_position *x,
+                                 float errors[VILLAR_ERRORS], float *chi2)
+{
+    villar_system system;
+    villar_position bias;
+    *chi2 = villar_error_system(problem, x, &system, &bias);
     villar_variances(problem->team, &system, x, errors);
     LANE_UNROLL
     for (int band = 0; band < SL_VILLAR_BANDS; band++) {
@@ -128,5 +139,5 @@ LANE_FUNCTION void villar_errors(const villar_problem *problem, const villar_pos
     }
     LANE_UNROLL
     for (int i = 0; i < VILLAR_ERRORS; i++)
-        errors[i] = widening * sqrtf(errors[i]);
+        errors[i] = VILLAR_WIDENING * sqrtf(errors[i]);
 }
