@@ -149,6 +149,8 @@ static int run_command(int argc, char **argv)
          "a number is an object's id, even if an alert has it as its candid"},
         {"history", SL_FLAG_TEXT, (void *)&run.search.history, "FILE",
          "take earlier points from this history, which is not changed"},
+        {"schemas", SL_FLAG_TEXT, (void *)&run.search.schemas, "DIR|URL",
+         "where the schemas of Rubin's framed packets are, as for `enrich`"},
         {0},
     };
     const sl_flag *const lists[] = {own, run.flags.classify, run.flags.fit, NULL};

@@ -116,6 +116,8 @@ static int run_command(int argc, char **argv)
     const sl_flag packets[] = {
         {"history", SL_FLAG_TEXT, (void *)&run.search.history, "FILE",
          "draw the light curves with the earlier points of this history"},
+        {"schemas", SL_FLAG_TEXT, (void *)&run.search.schemas, "DIR|URL",
+         "where the schemas of Rubin's framed packets are, as for `enrich`"},
         {0},
     };
     const sl_flag *const lists[] = {output, run.flags.list, packets, NULL};

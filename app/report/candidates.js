@@ -13,7 +13,7 @@ function candidateOf(entry, columns, rank) {
     alert,
     rank,
     name: alert.object_id ?? entry.candid,
-    isRubin: /rubin|lsst/i.test(alert.survey),
+    isRubin: alert.survey === "rubin",
     // In mag/day, in the alert's own band: since its peak if it has faded, else up to it.
     rate: alert[`${alert.band}_fading_rate`] ?? alert[`${alert.band}_rising_rate`] ?? null,
     hasFit: alert.fit_peak_flux != null,

@@ -7,6 +7,8 @@
 #include "fit/villar/curve.h"
 #include "record/fields.h"
 #include "record/magnitude.h"
+#include "report/cutout.h"
+#include "report/explained_fits.h"
 #include "survey/survey.h"
 #include "survey/ztf/candidate.h"
 #include "survey/ztf/features.h"
@@ -30,6 +32,12 @@ static void write_heading(const account *a)
     sl_buffer_printf(a->out,
                      ", candid %" PRId64 "\n  JD %.6f, RA %.6f, Dec %+.6f, %s = %.3f +/- %.3f\n",
                      r->candid, r->jd, r->ra, r->dec, sl_band_names[r->band], r->mag, r->mag_err);
+    sl_buffer_printf(a->out, "  A %s alert, %.2f days after the first detection\n",
+                     sl_survey_of(a->alert)->title, r->scan.age);
+    if (r->scan.last_limit.present)
+        sl_buffer_printf(a->out, "  Not seen to %s = %.2f, %.2f days before that detection\n",
+                         sl_band_names[r->scan.last_limit.band], r->scan.last_limit.mag,
+                         r->scan.first_detection_jd - r->scan.last_limit.jd);
 }
 
 static const char *verdict(const account *a, const sl_point *point)
@@ -46,11 +54,11 @@ static void write_points(const account *a)
 {
     static const char *const origins[][3] = {
         [SL_SURVEY_ZTF] = {"detection", "forced", "limit"},
-        [SL_SURVEY_RUBIN] = {"LSST", "LSST forced", "LSST limit"}};
+        [SL_SURVEY_RUBIN] = {"Rubin", "Rubin forced", "Rubin limit"}};
     const sl_photometry *all = &a->alert->photometry;
     sl_buffer_printf(a->out, "\nPoints: %zu of %zu kept\n", a->curves.multisurvey.count,
                      all->count);
-    sl_buffer_printf(a->out, "  %14s %8s %4s %7s %6s %4s %-11s %s\n", "JD", "days", "band", "mag",
+    sl_buffer_printf(a->out, "  %14s %8s %4s %7s %6s %4s %-12s %s\n", "JD", "days", "band", "mag",
                      "error", "sign", "from", "outcome");
     for (const sl_point *point = all->points; point < all->points + all->count; point++) {
         sl_buffer_printf(a->out, "  %14.6f %8.2f %4s ", point->jd, point->jd - a->result->jd,
@@ -63,23 +71,24 @@ static void write_points(const account *a)
         else
             sl_buffer_printf(a->out, "%19s", "");
         const char *dropped = sl_why_point_dropped(a->alert, &a->curves, point);
-        sl_buffer_printf(a->out, " %-11s %s%s\n", origins[point->survey][point->kind],
+        sl_buffer_printf(a->out, " %-12s %s%s\n", origins[point->survey][point->kind],
                          dropped ? "dropped: " : "", dropped ? dropped : verdict(a, point));
     }
 }
 
-static void write_stamps(const account *a)
+static void write_stamps(const account *a, bool are_scored)
 {
-    sl_stamp_decoder *decoder = sl_stamp_decoder_new();
-    a->out->failed |= !decoder;
-    sl_buffer_text(a->out, "\nStamps, each of which the networks see divided by its norm\n");
-    for (int i = 0; decoder && i < SL_STAMP_COUNT; i++) {
-        sl_stamp stamp;
-        starling_error fault = {.message = "missing"};
+    sl_cutout_reader *reader = sl_cutout_reader_new();
+    a->out->failed |= !reader;
+    sl_buffer_printf(a->out, "\nStamps, %s\n",
+                     are_scored ? "each of which the networks see divided by its norm"
+                                : "which no network here was trained on");
+    for (int i = 0; reader && i < SL_STAMP_COUNT; i++) {
+        sl_cutout stamp;
+        starling_error fault;
         sl_buffer_printf(a->out, "  %-11s", sl_stamp_names[i]);
-        if (!a->alert->stamps[i].size ||
-            sl_stamp_read(decoder, sl_buffer_bytes(&a->alert->stamps[i]), &stamp, &fault) !=
-                STARLING_OK) {
+        if (sl_cutout_read(reader, sl_buffer_bytes(&a->alert->stamps[i]), &stamp, &fault) !=
+            STARLING_OK) {
             sl_buffer_terminal_text(a->out, fault.message);
             sl_buffer_text(a->out, "\n");
             continue;
@@ -90,14 +99,16 @@ static void write_stamps(const account *a)
             blank += !!isnan(stamp.pixels[k]);
             squares += isnan(stamp.pixels[k]) ? 0 : stamp.pixels[k] * stamp.pixels[k];
         }
-        sl_buffer_printf(a->out, "%d x %d pixels, %d NaN, norm %.6g%s", stamp.columns, stamp.rows,
-                         blank, sqrtf(squares), isinf(squares) ? ", so it is seen as zeros" : "");
-        if (stamp.rows < SL_STAMP_SIDE || stamp.columns < SL_STAMP_SIDE)
+        sl_buffer_printf(a->out, "%d x %d pixels, %d NaN", stamp.columns, stamp.rows, blank);
+        if (are_scored)
+            sl_buffer_printf(a->out, ", norm %.6g%s", sqrtf(squares),
+                             isinf(squares) ? ", so it is seen as zeros" : "");
+        if (are_scored && (stamp.rows < SL_STAMP_SIDE || stamp.columns < SL_STAMP_SIDE))
             sl_buffer_printf(a->out, "; padded, at the %s",
                              sl_edge_stamps_name(a->engine->edge_stamps));
         sl_buffer_text(a->out, "\n");
     }
-    sl_stamp_decoder_free(decoder);
+    sl_cutout_reader_free(reader);
 }
 
 static void write_networks(const account *a, sl_feature_set set)
@@ -148,7 +159,7 @@ static void write_flag(const account *a, const char *name, const char *condition
     sl_buffer_text(a->out, "\n");
 }
 
-static void write_flags(const account *a)
+static void write_ztf_flags(const account *a)
 {
 #define F(name) SL_CANDIDATE_##name
     static const sl_candidate_field rock[] = {F(ssdistnr), F(ssmagnr)};
@@ -159,10 +170,21 @@ static void write_flags(const account *a)
         F(srmag1),         F(simag1),        F(sgscore2), F(distpsnr2), F(srmag2),
         F(sgscore3),       F(distpsnr3),     F(srmag3)};
 #undef F
-    sl_buffer_text(a->out, "\nFlags, with the values that they read\n");
     write_flag(a, "rock", a->notes.rock, rock, SL_COUNT(rock));
     write_flag(a, "star", a->notes.star, star, SL_COUNT(star));
     write_flag(a, "near_brightstar", a->notes.near_brightstar, bright, SL_COUNT(bright));
+}
+
+static void write_flags(const account *a)
+{
+    sl_buffer_text(a->out, "\nFlags, with the values that they read\n");
+    if (a->alert->survey == SL_SURVEY_ZTF) {
+        write_ztf_flags(a);
+    } else {
+        write_flag(a, "rock", a->notes.rock, NULL, 0);
+        sl_buffer_text(a->out, "  star, near_brightstar: unknown, as the packet has no catalogue "
+                               "matches\n");
+    }
     write_flag(a, "stationary", a->notes.stationary, NULL, 0);
 }
 
@@ -189,45 +211,6 @@ static void write_rates(const account *a)
     }
 }
 
-static void write_fit(const account *a)
-{
-    static const char *const names[SL_VILLAR_PARAMETERS] = {
-        "A (uJy)",         "beta (1/day)",    "gamma (days)",     "t_0 (days)",
-        "tau_rise (days)", "tau_fall (days)", "extra_sigma (uJy)"};
-    static const char row[] = "  %-18s%14.*f +/- %-10.*f%14.*f +/- %.*f\n";
-    const sl_villar_fit *fit = &a->result->fit;
-    if (!fit->present) {
-        sl_buffer_text(a->out, "\nVillar fit: none\n");
-        return;
-    }
-    const sl_villar_band *g = &fit->bands[SL_VILLAR_G], *r = &fit->bands[SL_VILLAR_R];
-    sl_buffer_printf(a->out, "\nVillar fit (%s objective), with times from JD %.6f\n  %32s%29s\n",
-                     sl_objective_name(a->engine->objective), fit->reference_jd, "g", "r");
-    sl_buffer_printf(a->out, "  %-18s%14d%29d\n", "points, merged", g->n_points, r->n_points);
-    for (int i = 0; i < SL_VILLAR_PARAMETERS; i++) {
-        int digits = i == SL_VILLAR_BETA ? 4 : 2;
-        sl_buffer_printf(a->out, row, names[i], digits, g->values[i], digits, g->errors[i], digits,
-                         r->values[i], digits, r->errors[i]);
-    }
-    sl_buffer_printf(a->out, row, "peak (JD)", 2, g->peak_jd, 2, g->peak_jd_err, 2, r->peak_jd, 2,
-                     r->peak_jd_err);
-    sl_buffer_printf(a->out, row, "peak (mag)", 3, g->peak_mag, 3, g->peak_mag_err, 3, r->peak_mag,
-                     3, r->peak_mag_err);
-    sl_buffer_printf(a->out,
-                     "  g-r at the r peak %.3f +/- %.3f, reduced chi-square %.3f, cost %.3f\n",
-                     fit->g_minus_r, fit->g_minus_r_err, fit->reduced_chi2, fit->cost);
-    const struct {
-        bool set;
-        const char *text;
-    } flags[] = {{fit->on_bound, "on_bound: a parameter rests on a bound"},
-                 {fit->negative_flux, "negative_flux: some points are negative subtractions"},
-                 {fit->before_peak, "before_peak: the r peak has not been passed"},
-                 {fit->poor_fit, "poor_fit: the model does not describe the points"}};
-    for (size_t i = 0; i < SL_COUNT(flags); i++)
-        if (flags[i].set)
-            sl_buffer_printf(a->out, "  %s\n", flags[i].text);
-}
-
 static void write_reasons(const account *a)
 {
     sl_reasons reasons = a->result->reasons;
@@ -248,12 +231,14 @@ void sl_explanation_write(sl_buffer *out, const sl_engine_info *engine, const sl
         sl_properties_explain(a.alert, &a.curves, NULL, &properties, &a.notes);
         write_heading(&a);
         write_points(&a);
-        write_stamps(&a);
-        write_networks(&a, SL_FEATURES_ACAI);
-        write_networks(&a, SL_FEATURES_BTSBOT);
+        bool has_networks = sl_survey_of(a.alert)->features != NULL;
+        write_stamps(&a, has_networks);
+        for (sl_feature_set set = 0; has_networks && set < SL_FEATURE_SETS; set++)
+            write_networks(&a, set);
         write_flags(&a);
         write_rates(&a);
-        write_fit(&a);
+        sl_explain_fit(out, &a.result->fit, engine->objective);
+        sl_explain_forecast(out, a.result);
         write_reasons(&a);
     }
     sl_light_curves_free(&a.curves);

@@ -12,6 +12,8 @@ const REASON_MEANINGS = {
   bad_history: "the object's history is unusable: only the packet's points count",
   too_few_detections: "under 2 detections: no forecast",
   outside_training: "unlike what the forecast was trained on",
+  other_survey: "no network was trained on this survey",
+  unread_points: "some earlier points cannot be read",
   not_asked: "scores or fits were switched off",
 };
 

@@ -17,7 +17,8 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
             return sl_pass_on(err, &fault);
         if (outcome == SL_READ_UNREADABLE) {
             search->unreadable_count++;
-            sl_tell(&search->unreadable, "%s", fault.message);
+            if (fault.message[0]) /* else it was told before */
+                sl_tell(&search->unreadable, "%s", fault.message);
         }
         done = outcome == SL_READ_END;
         search->alerts_seen += outcome == SL_READ_ALERT;
@@ -32,14 +33,16 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
     return STARLING_OK;
 }
 
-starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starling_error *err)
+static starling_status read_files(sl_search *search, const sl_seeker *seeker,
+                                  sl_schema_store *schemas, starling_error *err)
 {
     if (search->history && !sl_is_history_file(search->history))
         return sl_fail(err, STARLING_BAD_ARGUMENT,
                        "%s is not a history file from `starling enrich --history`",
                        search->history);
     sl_source *source;
-    sl_files_options options = {sl_cpu_count(), .in_order = true, .packets.all_stamps = true,
+    sl_files_options options = {sl_cpu_count(), .in_order = true,
+                                .packets = {.schemas = schemas, .all_stamps = true},
                                 .open_remote = sl_url_stream_open};
     SL_TRY(sl_files_open(search->paths, search->path_count, &options, &source, err));
     sl_gate history;
@@ -54,5 +57,14 @@ starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starli
     status = sl_sink_close(history_sink, status, err);
     sl_alert_free(&alert);
     source->close(source);
+    return status;
+}
+
+starling_status sl_search_run(sl_search *search, const sl_seeker *seeker, starling_error *err)
+{
+    sl_schema_store *schemas;
+    SL_TRY(sl_schema_store_open(search->schemas, &schemas, err));
+    starling_status status = read_files(search, seeker, schemas, err);
+    sl_schema_store_close(schemas);
     return status;
 }
