@@ -63,6 +63,8 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
         SL_TRY(sl_page_flags_check(&request->report, err));
     int threads =
         request->engine.options.threads ? request->engine.options.threads : sl_cpu_count();
+    request->report.page.threads = threads;
+    request->stream.packets.all_stamps = request->report.page.path != NULL;
     SL_TRY(sl_stream_open_source(&request->stream, request->inputs, threads, &run->source, err));
     if (!(run->repeats = sl_repeats_new()))
         return sl_out_of_memory(err);
@@ -82,6 +84,7 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
                                 .engine = sl_engine_about(run->engine),
                                 .inputs = request->inputs.items,
                                 .input_count = request->inputs.count,
+                                .history = request->stream.history,
                                 .resume = {request->resume ? exclude : NULL, run->repeats},
                                 .listener = sl_log_listener};
     SL_TRY(sl_stream_open_sink(&request->stream, output, &run->sink, err));

@@ -64,8 +64,8 @@ function utc(jd) {
   return jd == null || isNaN(date) ? "–" : date.toISOString().slice(0, 16).replace("T", " ");
 }
 
-const ONE_NIGHT = utc(night.first_jd).slice(0, 10) === utc(night.last_jd).slice(0, 10);
-const MODELS = Object.keys(night.histograms);
+const ONE_NIGHT = night.last_jd - night.first_jd < 0.7;
+const SCORES = [...Object.keys(night.histograms), "drb", "reliability"];
 const MODEL_MEANINGS = new Map([
   ["acai_h", "in a host"],
   ["acai_n", "in a nucleus"],
@@ -73,4 +73,6 @@ const MODEL_MEANINGS = new Map([
   ["acai_o", "no host"],
   ["acai_b", "bogus"],
   ["btsbot", "bright transient"],
+  ["drb", "real, says ZTF"],
+  ["reliability", "real, says Rubin"],
 ]);

@@ -18,7 +18,7 @@ const SORTS = new Map([
   ["colour", [(c) => c.alert.g_minus_r ?? c.alert.fit_g_minus_r, true]],
   ...(night.site ? [["hours up", [(c) => c.tonight?.hours, false]]] : []),
   ["right ascension", [(c) => c.alert.ra, true]],
-  ...MODELS.map((model) => [scoreSort(model), [(c) => c.alert[model], false]]),
+  ...SCORES.map((model) => [scoreSort(model), [(c) => c.alert[model], false]]),
 ]);
 
 const FITS = {
@@ -135,7 +135,7 @@ if (night.site) {
 for (const label of document.querySelectorAll(".of-site")) label.hidden = !night.site;
 form.match.parentNode.hidden = !MATCHES.length;
 form.match.append(...[...MATCH_FILTERS.keys()].map((name) => option(name, name)));
-form.score.append(...MODELS.map((model) => option(model, model)));
+form.score.append(...SCORES.map((model) => option(model, model)));
 form.sort.append(...[...SORTS.keys()].map((name) => option(name, name)));
 for (const button of document.querySelectorAll("[data-sort]")) button.onclick = () => sortBy(sortOf(button));
 byId("filters").oninput = filtersChanged;

@@ -19,7 +19,7 @@ const REASON_MEANINGS = {
 
 function showHeading() {
   const [first, last] = [night.first_jd, night.last_jd].map(utc);
-  const dates = ONE_NIGHT ? `Night of ${first.slice(0, 10)}` : `${first.slice(0, 10)} to ${last.slice(0, 10)}`;
+  const dates = ONE_NIGHT ? `Night of ${last.slice(0, 10)}` : `${first.slice(0, 10)} to ${last.slice(0, 10)}`;
   document.title = byId("title").textContent = night.alerts ? dates : "No alerts";
   const hours = night.alerts && ONE_NIGHT && `${first.slice(11)} to ${last.slice(11)} UT`;
   byId("source").textContent = [hours, night.name, `starling ${night.version}`, night.device].filter(Boolean).join(" · ");
@@ -27,9 +27,9 @@ function showHeading() {
   const counts = {
     alerts: night.alerts,
     "likely transients": night.scored && !night.untrained ? night.likely_transients : null,
-    stars: night.stars,
+    stars: night.stars || null,
     asteroids: night.rocks,
-    scored: night.scored,
+    scored: night.scored || null,
     fitted: night.fitted,
   };
   for (const [name, count] of Object.entries(counts))

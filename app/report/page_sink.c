@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A stream's page comes soon after its first alerts, and then ever less often, down to this. */
 #define FIRST_PAUSE_NS SL_SECOND
@@ -20,13 +21,14 @@ typedef struct {
     sl_page page;
     sl_schema *schema;
     sl_listener listener;
-    bool has_composer, abandoned;
+    bool has_composer;
     pthread_t composer;
     sl_buffer html;       /* the composer's, until it ends */
     pthread_mutex_t lock; /* of what follows */
     pthread_cond_t wake;
     sl_digest *digest;
     bool closing;
+    bool replaces, withheld; /* an earlier run's page; this run's, as it is unfinished */
 } page_sink;
 
 static starling_status write_batch(sl_sink *sink, const sl_alert *alerts, const sl_result *results,
@@ -37,7 +39,7 @@ static starling_status write_batch(sl_sink *sink, const sl_alert *alerts, const 
     bool added = true;
     pthread_mutex_lock(&self->lock);
     for (size_t i = 0; added && i < count; i++)
-        added = sl_digest_add(self->digest, &results[i], &alerts[i]);
+        added = sl_digest_add(self->digest, &results[i], alerts ? &alerts[i] : NULL);
     pthread_mutex_unlock(&self->lock);
     return added ? STARLING_OK : sl_out_of_memory(err);
 }
@@ -66,6 +68,7 @@ static bool rewrite(page_sink *self)
         sl_tell(&self->listener, "%s; the page will be tried again", fault.message);
     sl_buffer_free(&self->html);
     pthread_mutex_lock(&self->lock);
+    self->replaces = self->replaces && !saved;
     return saved;
 }
 
@@ -86,7 +89,7 @@ static void *compose(void *argument)
         published = rewrite(self) ? alerts : published;
         pause_ns = SL_MIN(2 * pause_ns, LONGEST_PAUSE_NS);
     }
-    if (!self->abandoned)
+    if (!self->withheld)
         sl_page_compose(&self->html, &self->page, self->digest);
     pthread_mutex_unlock(&self->lock);
     return NULL;
@@ -95,7 +98,13 @@ static void *compose(void *argument)
 static void abandon(sl_sink *sink)
 {
     page_sink *self = (page_sink *)sink;
-    self->abandoned = true;
+    pthread_mutex_lock(&self->lock);
+    bool began = self->has_composer && self->digest->alerts > 0;
+    self->withheld = self->replaces || !began;
+    self->page.note = "The run did not get to the end of its input, so alerts are missing here.";
+    if (self->replaces && began)
+        sl_tell(&self->listener, "%s stays as it was, as this run is unfinished", self->page.path);
+    pthread_mutex_unlock(&self->lock);
     sl_sink_abandon(self->output);
 }
 
@@ -109,7 +118,7 @@ static starling_status close_page(sl_sink *sink, starling_error *err)
     starling_status status = self->output->close(self->output, err);
     if (self->has_composer)
         pthread_join(self->composer, NULL);
-    if (status == STARLING_OK && !self->abandoned)
+    if (status == STARLING_OK && !self->withheld)
         status = sl_page_save(&self->page, &self->html, err);
     sl_buffer_free(&self->html);
     sl_digest_free(self->digest);
@@ -131,6 +140,7 @@ starling_status sl_page_sink_open(const sl_page *page, sl_schema *schema, sl_lis
     *self = (page_sink){
         {write_batch, flush, close_page, abandon},         *output, *page, schema, listener,
         .digest = sl_digest_new(schema, (size_t)page->top)};
+    self->replaces = access(page->path, F_OK) == 0;
     *output = &self->sink;
     pthread_mutex_init(&self->lock, NULL);
     sl_condition_init(&self->wake);

@@ -5,8 +5,7 @@
 #include "report/page.h"
 
 /* Puts a sink in front of `*output`, for the caller to close in any case. Takes over `schema`. The
- * page is written once the output has closed well, unless it was abandoned. A stream's page is also
- * rewritten as alerts come; `listener` hears of a rewrite that fails, which does not stop the run.
- */
+ * page is written once the output has closed well; an unfinished run's replaces no other. A
+ * stream's page is also rewritten as alerts come, and if that fails the run goes on. */
 starling_status sl_page_sink_open(const sl_page *page, sl_schema *schema, sl_listener listener,
                                   sl_sink **output, starling_error *err);

@@ -71,7 +71,7 @@ function objectCell(candidate) {
   const reckoning = factors && `transient ${factors[0]} × youth ${factors[1]} × brightness ${factors[2]}`;
   const button = (verdict, text) => html("button", { type: "button", "data-verdict": verdict }, text);
   return html("td", { class: "object" },
-    html("p", { class: "name" },
+    html("p", { class: candidate.name.length > 14 ? "name long" : "name" },
       rank && html("span", { class: "soft", title: reckoning }, `${rank} `),
       html("span", { class: "copy", title: `candid ${candid}` }, candidate.name)),
     hasPlace(alert) && html("p", { class: "soft copy" }, placeOf(alert, ":")),
@@ -126,7 +126,7 @@ function fitLines({ alert, hasFit }) {
 
 function scoresCell(candidate) {
   const { alert } = candidate;
-  const bars = [...MODELS, "drb", "reliability"].filter((name) => alert[name] != null).flatMap((name) => {
+  const bars = SCORES.filter((name) => alert[name] != null).flatMap((name) => {
     const look = { class: alert[name] > 0.5 ? "" : "low", title: MODEL_MEANINGS.get(name) ?? name };
     return [html("span", look, name), html("i", { style: `--score: ${100 * alert[name]}%` }), html("span", look, fixed(alert[name], 2))];
   });

@@ -22,6 +22,7 @@ typedef struct {
     const sl_engine_info *engine;
     const char *const *inputs; /* recorded in the file, and never overwritten */
     size_t input_count;
+    const char *history;  /* optional; recorded too */
     sl_resumer resume;    /* optional: the run finishes what an earlier one began */
     sl_listener listener; /* hears where the rows are, if they replace no file after all */
 } sl_output_options;
