@@ -13,11 +13,12 @@
 #include "report/search.h"
 #include "results/results.h"
 
-enum { BATCH = 750, MOST_SAMPLES = 2000 };
+enum { BATCH = 750, MOST_SAMPLES = 2000, OUTPUT_US_PER_ROW = 10 };
 
 static sl_result sample_results[MOST_SAMPLES], results[BATCH];
 static sl_alert sample_alerts[MOST_SAMPLES], alerts[BATCH];
 static size_t sample_count;
+static int64_t output_ns;
 
 static bool wants(void *slot, const sl_alert *alert)
 {
@@ -50,10 +51,14 @@ static starling_status read_sample(const char *path, const char *night, sl_schem
     return sl_search_run(&(sl_search){&night, 1}, &(sl_seeker){wants, take, (void *)&slot}, err);
 }
 
+/* Stands for an output that limits the run. */
 static starling_status discard(sl_sink *sink, const sl_alert *unused, const sl_result *rows,
                                size_t count, starling_error *err)
 {
-    (void)sink, (void)unused, (void)rows, (void)count, (void)err;
+    (void)sink, (void)unused, (void)rows, (void)err;
+    int64_t began_ns = sl_now_ns();
+    sl_sleep_ns((int64_t)count * OUTPUT_US_PER_ROW * SL_US);
+    output_ns += sl_now_ns() - began_ns;
     return STARLING_OK;
 }
 
@@ -70,7 +75,7 @@ static starling_status measure(char **argv, long batches, starling_error *err)
     sl_page page = {argv[3], "", "", "", .top = 500, .threads = sl_cpu_count()};
     SL_TRY(sl_page_sink_open(&page, schema, (sl_listener){0}, &sink, err));
     sl_random random = {1};
-    int64_t writer_ns = 0, candid = 0;
+    int64_t writer_ns = 0, cpu_ns = 0, candid = 0;
     for (long batch = 0; batch < batches; batch++) {
         for (int row = 0; row < BATCH; row++) {
             size_t drawn = sl_random_bits(&random) % SL_MAX(sample_count, 1);
@@ -80,20 +85,23 @@ static starling_status measure(char **argv, long batches, starling_error *err)
             results[row].scan.age += (float)sl_random_uniform(&random, 0, 1); /* so none ties */
             snprintf(results[row].object_id, SL_NAME_SIZE, "ZTF%09" PRId64, candid);
         }
-        int64_t began_ns = sl_thread_cpu_ns();
+        int64_t began_ns = sl_now_ns(), began_cpu_ns = sl_thread_cpu_ns();
         SL_TRY(sink->write(sink, alerts, results, BATCH, err));
-        writer_ns += sl_thread_cpu_ns() - began_ns;
+        writer_ns += sl_now_ns() - began_ns;
+        cpu_ns += sl_thread_cpu_ns() - began_cpu_ns;
     }
+    writer_ns -= output_ns;
     int64_t wall_ns = sl_now_ns();
     clock_t cpu = clock();
     SL_TRY(sink->close(sink, err));
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("{\"alerts\":%" PRId64 ",\"writer_cpu_us\":%.2f,\"finish_wall_ms\":%.0f,"
+    printf("{\"alerts\":%" PRId64 ",\"writer_cpu_us\":%.2f,\"writer_delay_us\":%.2f,"
+           "\"finish_wall_ms\":%.0f,"
            "\"finish_cpu_ms\":%.0f,\"threads\":%d,\"peak_mb\":%ld}\n",
-           candid, (double)writer_ns / SL_US / (double)candid,
-           (double)(sl_now_ns() - wall_ns) / SL_MS, 1e3 * (double)(clock() - cpu) / CLOCKS_PER_SEC,
-           page.threads, usage.ru_maxrss / 1024);
+           candid, (double)cpu_ns / SL_US / (double)candid,
+           (double)writer_ns / SL_US / (double)candid, (double)(sl_now_ns() - wall_ns) / SL_MS,
+           1e3 * (double)(clock() - cpu) / CLOCKS_PER_SEC, page.threads, usage.ru_maxrss / 1024);
     return STARLING_OK;
 }
 
