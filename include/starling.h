@@ -237,6 +237,12 @@ STARLING_API starling_status starling_curves_new(const char *roles, starling_cur
                                                  starling_error *err);
 STARLING_API void starling_curves_free(starling_curves *curves); /* accepts NULL */
 
+/* For the tables that are added from now on. `bands` is as the --bands of `starling fit`:
+ * "X=g,Y=r". With `keep`, rows are used though a survey's own quality rule would leave them out. */
+STARLING_API starling_status starling_curves_name_bands(starling_curves *curves, const char *bands,
+                                                        starling_error *err);
+STARLING_API void starling_curves_keep_flagged(starling_curves *curves, int keep);
+
 /* Points may be in any order. Here and below, `object_id` is UTF-8 of up to 63 bytes. */
 STARLING_API starling_status starling_curves_add_points(starling_curves *curves,
                                                         const char *object_id,
@@ -250,10 +256,17 @@ STARLING_API starling_status starling_curves_add_table(starling_curves *curves,
                                                        size_t column_count, size_t row_count,
                                                        starling_error *err);
 
+/* The same, with what a file's header would say. `units` has one, or NULL, for each column. `keys`
+ * is name, value, name, value, ..., NULL, as in "ZP_FLUXCAL", "31.4". Either may be NULL. */
+STARLING_API starling_status starling_curves_add_described_table(
+    starling_curves *curves, const char *object_id, const starling_table_column *columns,
+    size_t column_count, size_t row_count, const char *const *units, const char *const *keys,
+    starling_error *err);
+
 /* 0 if a column of this name is never read, and so needs no data. */
 STARLING_API int starling_curves_reads_column(const starling_curves *curves, const char *name);
 
-/* A table in a text file, as `starling fit` reads it. `encoding` is that of a file with no
+/* The tables of a file, as `starling fit` reads them. `encoding` is that of text with no
  * byte-order mark, as iconv names it, or NULL for UTF-8. */
 STARLING_API starling_status starling_curves_add_file(starling_curves *curves, const char *path,
                                                       const char *encoding, starling_error *err);
@@ -271,7 +284,13 @@ STARLING_API starling_status starling_curves_photometry(const starling_curves *c
                                                         starling_results **results,
                                                         starling_error *err);
 
-/* The points as they were understood: object_id, jd, band, flux and flux_err. */
+/* How the tables were understood, and warnings of rows that were left out or look wrong. Each is
+ * lines that end in a newline, borrowed until the next call of this function. */
+STARLING_API starling_status starling_curves_account(starling_curves *curves, const char **account,
+                                                     const char **warnings, starling_error *err);
+
+/* The measurements as they were understood, of tables only those in g and r: object_id, jd, band,
+ * flux and flux_err. */
 STARLING_API starling_status starling_curves_points(const starling_curves *curves,
                                                     starling_results **results,
                                                     starling_error *err);

@@ -2,20 +2,24 @@
 
 import contextlib
 import ctypes
+import json
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from starling._alerts import describe, is_packet
-from starling._library import TableColumn, call, encode, encode_path, lib, strings
+from starling._errors import InputWarning, warn_caller
+from starling._library import TableColumn, call, encode, encode_path, lib, strings, text
 from starling._results import collect
 from starling._tables import as_numbers, as_series, columns_of
 
 Roles = Mapping[str, str | float]
-_Columns = list[tuple[str, Any]]
+Bands = Mapping[str, str | None]
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -36,18 +40,34 @@ def _sources(photometry: Any) -> list[Any]:
     return list(photometry) if several else [photometry]
 
 
-def _state_units(columns: _Columns, roles: dict[str, str]) -> _Columns:
-    """The library takes a flux's unit from its column's name, so astropy's goes there."""
-    stated = []
-    for name, column in columns:
-        unit = getattr(column, "unit", None)
-        if hasattr(unit, "is_equivalent") and unit.is_equivalent("uJy"):  # type: ignore[union-attr]
-            plain, name = name, f"{name} (uJy)"
-            scale = unit.to("uJy")  # type: ignore[union-attr]
-            column = pd.Series(as_numbers(as_series(plain, column)) * scale)
-            roles.update({role: name for role, chosen in roles.items() if chosen == plain})
-        stated.append((name, column))
-    return stated
+def _is_nested(source: object) -> bool:
+    """Of a broker's answer, in which the rows are lists of mappings at some depth."""
+    if not isinstance(source, Mapping):
+        return False
+    return any(
+        _is_nested(member)
+        or (isinstance(member, list) and bool(member) and isinstance(member[0], Mapping))
+        for member in source.values()
+    )
+
+
+def _unit_of(column: Any) -> str:
+    """astropy knows more units of flux density than the library, and gives their size."""
+    unit: Any = getattr(column, "unit", None)
+    if not hasattr(unit, "is_equivalent"):
+        return ""
+    is_flux = not hasattr(unit, "function_unit") and unit.is_equivalent("uJy")
+    return f"{unit.to('uJy'):.17e} uJy" if is_flux else str(unit)
+
+
+def _keys_of(table: Any) -> list[bytes]:
+    header = getattr(table, "meta", None) if hasattr(table, "colnames") else None
+    pairs = [
+        (str(key), str(value))
+        for key, value in (header or {}).items()
+        if isinstance(value, str | int | float | np.number)
+    ]
+    return [encode(part) for pair in pairs if "\0" not in "".join(pair) for part in pair]
 
 
 def _fill(described: TableColumn, series: "pd.Series[Any]") -> object:
@@ -65,42 +85,83 @@ def _fill(described: TableColumn, series: "pd.Series[Any]") -> object:
     return codes
 
 
-def _add_table(curves: ctypes.c_void_p, object_id: str, columns: _Columns) -> None:
+def _add_table(curves: ctypes.c_void_p, object_id: str, table: Any) -> None:
+    columns = columns_of(table)
     described = (TableColumn * len(columns))()
     alive, lengths = [], {}
     for target, (name, column) in zip(described, columns, strict=True):
         target.name = encode(name)
         if lib.starling_curves_reads_column(curves, target.name):
-            series = as_series(name, column)
-            lengths[name] = len(series)
-            alive.append(_fill(target, series))
+            # The library refuses a column of arrays or lists only if it needs it.
+            with contextlib.suppress(ValueError, TypeError):
+                series = as_series(name, column)
+                alive.append(_fill(target, series))
+                lengths[name] = len(series)
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the columns differ in length: {lengths}")
-    rows = max(lengths.values(), default=0)
-    call(lib.starling_curves_add_table, curves, encode(object_id), described, len(columns), rows)
+    size = (len(columns), max(lengths.values(), default=0))
+    units = strings([encode(_unit_of(column)) for _, column in columns])
+    keys = _keys_of(table)
+    header = (units, (ctypes.c_char_p * (len(keys) + 1))(*keys))
+    call(
+        lib.starling_curves_add_described_table,
+        curves,
+        encode(object_id),
+        described,
+        *size,
+        *header,
+    )
+
+
+def _add_nested(curves: ctypes.c_void_p, object_id: str, answer: Any) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{object_id}.json")
+        path.write_text(json.dumps(answer, default=str))
+        call(lib.starling_curves_add_file, curves, encode_path(path), None)
+
+
+def _pairs(chosen: Mapping[Any, Any] | None) -> bytes:
+    pairs = (f"{key}={'' if value is None else value}" for key, value in (chosen or {}).items())
+    return encode(",".join(pairs))
+
+
+def _account(curves: ctypes.c_void_p) -> tuple[list[str], list[str]]:
+    lines, warnings = ctypes.c_char_p(), ctypes.c_char_p()
+    call(lib.starling_curves_account, curves, ctypes.byref(lines), ctypes.byref(warnings))
+    return text(lines.value or b"").splitlines(), text(warnings.value or b"").splitlines()
+
+
+def with_account(frame: pd.DataFrame, curves: ctypes.c_void_p) -> pd.DataFrame:
+    """Adds `attrs["account"]`: how the tables were understood, in the command's words."""
+    lines, warnings = _account(curves)
+    frame.attrs["account"] = "\n".join(lines + [f"warning: {line}" for line in warnings])
+    return frame
 
 
 @contextlib.contextmanager
 def read_curves(
-    photometry: Any, columns: Roles | None, encoding: str | None
+    photometry: Any,
+    columns: Roles | None,
+    encoding: str | None,
+    bands: Bands | None,
+    keep_flagged: bool,
 ) -> Iterator[ctypes.c_void_p]:
-    roles = {role: str(name) for role, name in (columns or {}).items()}
-    sources = [
-        source if _is_path(source) or is_packet(source) else _state_units(columns_of(source), roles)
-        for source in _sources(photometry)
-    ]
+    sources = _sources(photometry)
     curves = ctypes.c_void_p()
     try:
-        chosen = ",".join(f"{role}={name}" for role, name in roles.items())
-        call(lib.starling_curves_new, encode(chosen), ctypes.byref(curves))
+        call(lib.starling_curves_new, _pairs(columns), ctypes.byref(curves))
+        call(lib.starling_curves_name_bands, curves, _pairs(bands))
+        lib.starling_curves_keep_flagged(curves, bool(keep_flagged))
         for position, source in enumerate(sources):
-            if isinstance(source, list):
-                _add_table(curves, str(position), source)
-            elif _is_path(source):
+            if _is_path(source):
                 named = encode(encoding) if encoding else None
                 call(lib.starling_curves_add_file, curves, encode_path(source), named)
+            elif not is_packet(source):
+                (_add_nested if _is_nested(source) else _add_table)(curves, str(position), source)
         if packets := [source for source in sources if is_packet(source)]:
             call(lib.starling_curves_add_alerts, curves, ctypes.byref(describe(packets)))
+        for warning in _account(curves)[1]:
+            warn_caller(warning, InputWarning)
         yield curves
     finally:
         lib.starling_curves_free(curves)
@@ -111,14 +172,17 @@ def light_curves(
     *,
     columns: Roles | None = None,
     encoding: str | None = None,
+    bands: Bands | None = None,
+    keep_flagged: bool = False,
     limits: bool = False,
 ) -> pd.DataFrame:
     """The points of tables, alerts, archives or histories, as `fit` understands them.
 
     The result has object_id, jd, band, and flux and flux_err in microjansky. With `limits` it also
-    has the upper limits and faint forced fluxes, each flux's sign, and mag, mag_err and limit.
+    has a table's bands other than g and r, the upper limits and faint forced fluxes, each flux's
+    sign, and mag, mag_err and limit. `attrs["account"]` says how the tables were understood.
     """
-    with read_curves(photometry, columns, encoding) as curves:
+    with read_curves(photometry, columns, encoding, bands, keep_flagged) as curves:
         if limits:
-            return collect(lib.starling_curves_photometry, curves, None)
-        return collect(lib.starling_curves_points, curves)
+            return with_account(collect(lib.starling_curves_photometry, curves, None), curves)
+        return with_account(collect(lib.starling_curves_points, curves), curves)

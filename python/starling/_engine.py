@@ -15,7 +15,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from starling._alerts import AnyAlerts, PathLike, describe
-from starling._curves import Roles, read_curves
+from starling._curves import Bands, Roles, read_curves, with_account
 from starling._errors import ArgumentError, UntrainedWarning, warn_caller
 from starling._library import (
     NO_GPU_MARGIN,
@@ -172,18 +172,29 @@ class Engine:
             return collect(lib.starling_enrich, engine, ctypes.byref(request), engine=engine)
 
     def fit(
-        self, photometry: Any, *, columns: Roles | None = None, encoding: str | None = None
+        self,
+        photometry: Any,
+        *,
+        columns: Roles | None = None,
+        encoding: str | None = None,
+        bands: Bands | None = None,
+        keep_flagged: bool = False,
     ) -> pd.DataFrame:
         """A row for each object: object_id, the `fit_` columns and reasons.
 
         `photometry` is a DataFrame, an astropy table, a structured array, a mapping of arrays, the
-        path of a text table, or a list of those. A table without ids is one object, named by its
+        path of a table, or a list of those. A table without ids is one object, named by its
         position in that list. Columns are recognised by name, unless `columns` says which has
         a role: `{"time": "epoch", "flux": "counts", "zp": 25}`. Bad rows are left out with an
         `InputWarning`. `encoding` is that of files with no byte-order mark, if it is not UTF-8.
+        `bands` gives unusual names of bands, as `{"X": "g"}`. `keep_flagged` uses the rows that a
+        survey's quality rule leaves out. `attrs["account"]` says how the tables were understood.
         """
-        with read_curves(photometry, columns, encoding) as curves, self._in_turn() as engine:
-            return collect(lib.starling_fit, engine, curves, engine=engine)
+        with (
+            read_curves(photometry, columns, encoding, bands, keep_flagged) as curves,
+            self._in_turn() as engine,
+        ):
+            return with_account(collect(lib.starling_fit, engine, curves, engine=engine), curves)
 
     def score(
         self,
@@ -237,8 +248,16 @@ def enrich(
 
 
 def fit(
-    photometry: Any, *, columns: Roles | None = None, encoding: str | None = None, **options: Any
+    photometry: Any,
+    *,
+    columns: Roles | None = None,
+    encoding: str | None = None,
+    bands: Bands | None = None,
+    keep_flagged: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """`Engine(**options).fit(photometry)`, with an engine that needs no models."""
     with Engine(**{"classify": False, **options}) as engine:
-        return engine.fit(photometry, columns=columns, encoding=encoding)
+        return engine.fit(
+            photometry, columns=columns, encoding=encoding, bands=bands, keep_flagged=keep_flagged
+        )

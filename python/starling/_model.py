@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from starling._curves import Roles, read_curves
+from starling._curves import Bands, Roles, read_curves
 from starling._errors import ArgumentError
 from starling._library import OBJECTIVES, VillarModel, call, choice, encode, lib
 from starling._results import collect
@@ -107,6 +107,8 @@ def fit_covariance(
     *,
     columns: Roles | None = None,
     encoding: str | None = None,
+    bands: Bands | None = None,
+    keep_flagged: bool = False,
     objective: Objective = "likelihood",
 ) -> pd.DataFrame:
     """The covariance of one row's 14 parameters, labelled by their columns.
@@ -117,7 +119,7 @@ def fit_covariance(
     row = one_row(fit)
     if pd.isna(row["fit_reference_jd"]):
         raise ArgumentError(f"{row['object_id']} has no fit: {row['reasons']}")
-    with read_curves(photometry, columns, encoding) as curves:
+    with read_curves(photometry, columns, encoding, bands, keep_flagged) as curves:
         return covariance_in(curves, points_of(curves, row)[0], row, objective)
 
 

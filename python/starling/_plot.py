@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from starling._curves import Roles, read_curves
+from starling._curves import Bands, Roles, read_curves
 from starling._errors import InputError, InputWarning, warn_caller
 from starling._library import choice
 from starling._model import (
@@ -123,6 +123,8 @@ def plot_fit(
     *,
     columns: Roles | None = None,
     encoding: str | None = None,
+    bands: Bands | None = None,
+    keep_flagged: bool = False,
     ax: "Axes | None" = None,
     y: Literal["flux", "mag"] = "flux",
     residuals: bool | None = None,
@@ -146,7 +148,7 @@ def plot_fit(
 
     points, covariance, span = None, None, _FITTED_DAYS
     if photometry is not None:
-        with read_curves(photometry, columns, encoding) as curves:
+        with read_curves(photometry, columns, encoding, bands, keep_flagged) as curves:
             known_as, points = points_of(curves, row)
             try:
                 covariance = covariance_in(curves, known_as, row, objective) if has_fit else None

@@ -7,10 +7,13 @@
 #include "api/handles.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "fit/villar/curve.h"
 #include "history/file.h"
 #include "history/history_curves.h"
 #include "record/magnitude.h"
+#include "table/curve_fits.h"
 #include "table/curves.h"
+#include "table/photometry/headings.h"
 
 static void hear_bad_row(void *faults, const char *line) { sl_faults_add(faults, line); }
 
@@ -34,9 +37,23 @@ void starling_curves_free(starling_curves *curves)
 {
     if (!curves)
         return;
-    sl_curve_set_free(&curves->reader.set);
+    sl_table_reader_free(&curves->reader);
+    sl_buffer_free(&curves->account);
+    sl_buffer_free(&curves->warnings);
     sl_faults_free(&curves->bad_rows);
     free(curves);
+}
+
+starling_status starling_curves_name_bands(starling_curves *curves, const char *bands,
+                                           starling_error *err)
+{
+    SL_NEED(curves && bands);
+    return sl_band_aliases_parse(&curves->reader.choice.bands, bands, err);
+}
+
+void starling_curves_keep_flagged(starling_curves *curves, int keep)
+{
+    curves->reader.choice.keep_flagged = keep != 0;
 }
 
 /* Two ids must not become one in the results. */
@@ -72,24 +89,57 @@ starling_status starling_curves_add_points(starling_curves *curves, const char *
 
 int starling_curves_reads_column(const starling_curves *curves, const char *name)
 {
-    return sl_roles_of_name(&curves->reader.choice, name) != 0;
+    return sl_name_may_matter(&curves->reader.choice, name);
+}
+
+/* Other columns may come without data, and are then empty. */
+static bool needs_data(const sl_column_choice *choice, const char *name)
+{
+    char word[SL_WORD_SIZE];
+    sl_name_simplify(name, word);
+    sl_role role = SL_ROLE_TIME;
+    while (role <= SL_ROLE_FLUX_ERR &&
+           (choice->given[role] || sl_word_rank(role, word) >= SL_RARER))
+        role++;
+    return role <= SL_ROLE_FLUX_ERR;
+}
+
+starling_status starling_curves_add_described_table(starling_curves *curves, const char *object_id,
+                                                    const starling_table_column *columns,
+                                                    size_t column_count, size_t row_count,
+                                                    const char *const *units,
+                                                    const char *const *keys, starling_error *err)
+{
+    SL_NEED(curves && object_id && (columns || column_count == 0));
+    SL_TRY(check_id(object_id, err));
+    const sl_column_choice *choice = &curves->reader.choice;
+    for (size_t i = 0; i < column_count; i++) {
+        SL_NEED(columns[i].name);
+        if (row_count > 0 && !columns[i].numbers == !columns[i].texts &&
+            needs_data(choice, columns[i].name))
+            return sl_fail(err, STARLING_BAD_ARGUMENT,
+                           "the column %s needs either numbers or texts", columns[i].name);
+    }
+    size_t key_count = 0;
+    for (; keys && keys[2 * key_count]; key_count++)
+        SL_NEED(keys[2 * key_count + 1]);
+    sl_table_key *pairs = calloc(key_count + 1, sizeof *pairs);
+    if (!pairs)
+        return sl_out_of_memory(err);
+    for (size_t i = 0; i < key_count; i++)
+        pairs[i] = (sl_table_key){(char *)keys[2 * i], (char *)keys[2 * i + 1]};
+    sl_table table = {columns, column_count, row_count, units, pairs, key_count};
+    starling_status status = sl_table_reader_add(&curves->reader, &table, NULL, object_id, err);
+    free(pairs);
+    return status;
 }
 
 starling_status starling_curves_add_table(starling_curves *curves, const char *object_id,
                                           const starling_table_column *columns, size_t column_count,
                                           size_t row_count, starling_error *err)
 {
-    SL_NEED(curves && object_id && (columns || column_count == 0));
-    SL_TRY(check_id(object_id, err));
-    for (size_t i = 0; i < column_count; i++) {
-        SL_NEED(columns[i].name);
-        if (row_count > 0 && starling_curves_reads_column(curves, columns[i].name) &&
-            !columns[i].numbers == !columns[i].texts)
-            return sl_fail(err, STARLING_BAD_ARGUMENT,
-                           "the column %s needs either numbers or texts", columns[i].name);
-    }
-    sl_table table = {columns, column_count, row_count};
-    return sl_table_reader_add(&curves->reader, &table, NULL, object_id, err);
+    return starling_curves_add_described_table(curves, object_id, columns, column_count, row_count,
+                                               NULL, NULL, err);
 }
 
 /* A file that is no table may hold alerts: brokers send those as Parquet too. If it holds neither,
@@ -115,6 +165,21 @@ starling_status starling_curves_add_file(starling_curves *curves, const char *pa
     return status;
 }
 
+static void add_line(void *text, const char *line) { sl_buffer_printf(text, "%s\n", line); }
+
+starling_status starling_curves_account(starling_curves *curves, const char **account,
+                                        const char **warnings, starling_error *err)
+{
+    SL_NEED(curves && account && warnings);
+    sl_buffer_clear(&curves->account);
+    sl_buffer_clear(&curves->warnings);
+    sl_account_tell(&curves->reader.account, &(sl_listener){add_line, &curves->account},
+                    &(sl_listener){add_line, &curves->warnings});
+    *account = sl_buffer_string(&curves->account);
+    *warnings = sl_buffer_string(&curves->warnings);
+    return curves->account.failed || curves->warnings.failed ? sl_out_of_memory(err) : STARLING_OK;
+}
+
 starling_results *sl_curves_start_results(const starling_curves *curves,
                                           const sl_field *const *columns, int count)
 {
@@ -128,9 +193,10 @@ starling_results *sl_curves_start_results(const starling_curves *curves,
 static bool add_points(starling_results *results, const sl_named_curve *curve)
 {
     for (size_t i = 0; i < curve->count; i++) {
-        if (curve->points[i].state != SL_POINT_USABLE)
-            continue;
         sl_flux_point point = sl_point_as_flux(&curve->points[i]), *p = &point;
+        if (curve->points[i].state != SL_POINT_USABLE ||
+            (p->band > STARLING_BAND_R && curve->last_table))
+            continue;
         const sl_value row[] = {{.null = !curve->object_id[0], .text = curve->object_id},
                                 {.null = !isfinite(p->jd), .number = p->jd},
                                 {.text = sl_band_names[p->band]},
@@ -159,36 +225,37 @@ starling_status starling_curves_points(const starling_curves *curves, starling_r
     return sl_collection_finish(points, added ? STARLING_OK : sl_out_of_memory(err), results);
 }
 
-static starling_status fit_chunks(starling_engine *engine, const sl_curve_set *set, sl_result *rows,
-                                  size_t chunk, starling_results *fits, starling_error *err)
+typedef struct {
+    starling_engine *engine;
+    starling_results *fits;
+} fit_call;
+
+static starling_status take_fits(void *call, sl_named_curve *const *curves,
+                                 const sl_result *results, size_t count, starling_error *err)
 {
-    for (size_t first = 0; first < set->count; first += chunk) {
-        size_t count = SL_MIN(chunk, set->count - first);
-        SL_TRY(sl_check_cancelled(engine, err));
-        SL_TRY(sl_curve_set_fit(set, first, count, engine->engine, rows, err));
-        if (!sl_collection_add_results(fits, rows, count))
-            return sl_out_of_memory(err);
-    }
-    return STARLING_OK;
+    (void)curves;
+    return sl_collection_add_results(((fit_call *)call)->fits, results, count)
+               ? STARLING_OK
+               : sl_out_of_memory(err);
 }
+
+static bool is_cancelled(void *call) { return ((fit_call *)call)->engine->cancelled; }
 
 starling_status starling_fit(starling_engine *engine, const starling_curves *curves,
                              starling_results **results, starling_error *err)
 {
     SL_NEED(engine && curves && results);
     engine->cancelled = false;
-    const sl_engine_info *info = engine->info;
-    if (!info->fits)
+    if (!engine->info->fits)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "this engine was opened without the fit");
-    const sl_curve_set *set = &curves->reader.set;
-    size_t chunk = sl_curve_set_chunk(info);
-    sl_result *rows = calloc(SL_MIN(chunk, set->count) + 1, sizeof *rows);
-    starling_results *fits = sl_curves_start_results(curves, engine->fit_schema->columns,
-                                                     engine->fit_schema->column_count);
-    starling_status status =
-        rows && fits ? fit_chunks(engine, set, rows, chunk, fits, err) : sl_out_of_memory(err);
-    free(rows);
-    return sl_collection_finish(fits, status, results);
+    const sl_schema *schema = engine->fit_schema;
+    fit_call call = {engine,
+                     sl_curves_start_results(curves, schema->columns, schema->column_count)};
+    sl_fit_taker taker = {take_fits, is_cancelled, &call};
+    starling_status status = call.fits
+                                 ? sl_fit_curves(&curves->reader.set, engine->engine, &taker, err)
+                                 : sl_out_of_memory(err);
+    return sl_collection_finish(call.fits, status, results);
 }
 
 void starling_villar_curve(const starling_villar_model *model, const double *jd, size_t count,

@@ -43,6 +43,7 @@ void sl_faults_free(sl_faults *faults);
 struct starling_curves {
     sl_table_reader reader;
     sl_faults bad_rows; /* those that the reader told of */
+    sl_buffer account, warnings;
 };
 
 /* Empty results with the faults of `curves`; NULL if memory runs out. */

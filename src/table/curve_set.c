@@ -1,8 +1,5 @@
 #include "table/curve_set.h"
 
-#include "fit/prepare.h"
-#include "record/photometry.h"
-
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,40 +51,4 @@ void sl_curve_set_free(sl_curve_set *set)
     tdestroy(set->by_name, free_curve);
     free((void *)set->curves);
     *set = (sl_curve_set){0};
-}
-
-static bool prepare(const sl_engine_info *engine, const sl_named_curve *from,
-                    sl_photometry *measured, sl_villar_curve *curve, sl_result *result)
-{
-    *result = (sl_result){0};
-    memcpy(result->object_id, from->object_id, SL_NAME_SIZE);
-    return sl_photometry_measured(from->points, from->count, measured) &&
-           sl_fits_prepare(engine, measured, curve, result);
-}
-
-size_t sl_curve_set_chunk(const sl_engine_info *engine)
-{
-    enum { BATCHES_PER_WORKER = 4, LEAST_PER_WORKER = 128 };
-    return (size_t)engine->workers *
-           (size_t)SL_MAX(BATCHES_PER_WORKER * engine->batch_size, LEAST_PER_WORKER);
-}
-
-starling_status sl_curve_set_fit(const sl_curve_set *set, size_t first, size_t count,
-                                 sl_engine *engine, sl_result *results, starling_error *err)
-{
-    sl_villar_curve *curves = calloc(count + 1, sizeof *curves);
-    if (!curves)
-        return sl_out_of_memory(err);
-    sl_photometry measured = {0};
-    bool prepared = true;
-    for (size_t i = 0; i < count && prepared; i++)
-        prepared = prepare(sl_engine_about(engine), set->curves[first + i], &measured, &curves[i],
-                           &results[i]);
-    starling_status status =
-        prepared ? sl_engine_fit(engine, curves, results, count, err) : sl_out_of_memory(err);
-    for (size_t i = 0; i < count; i++)
-        sl_villar_curve_free(&curves[i]);
-    free(curves);
-    sl_photometry_free(&measured);
-    return status;
 }

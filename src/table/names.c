@@ -1,65 +1,107 @@
 #include "table/names.h"
 
+#include "base/text.h"
 #include "record/magnitude.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#define MICRO_SIGN                                                                                 \
-    '\xb5' /* its last byte in UTF-8, and its only one in a spreadsheet's plain CSV */
+#define MICRO_SIGN '\xb5' /* its last byte in UTF-8, and its only one in plain Excel CSV */
 
-/* Keeps the letters and digits of `length` bytes, in lower case, with "u" for a micro sign. */
-static void squeeze(const char *text, size_t length, char word[SL_WORD_SIZE])
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+void sl_squeeze(const char *text, size_t length, char word[SL_WORD_SIZE])
 {
     size_t used = 0;
     for (size_t i = 0; i < length && used < SL_WORD_SIZE; i++) {
         int c = text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i];
-        if (text[i] == MICRO_SIGN || strncmp(text + i, "\u03bc", 2) == 0 ||
-            strncmp(text + i, "\u039c", 2) == 0)
+        if (text[i] == MICRO_SIGN ||
+            (text[i] == '\xce' && (text[i + 1] == '\xbc' || text[i + 1] == '\x9c'))) /* mu */
             c = 'u';
-        if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'))
+        if ((c >= 'a' && c <= 'z') || is_digit((char)c))
             word[used++] = (char)c;
     }
     word[used < SL_WORD_SIZE ? used : 0] = '\0';
 }
 
-/* Takes a unit off the end of a word. */
-static bool strip_unit(char *word, double *zero_point)
-{
-    static const struct {
-        const char *name;
-        double microjansky;
-    } units[] = {{"microjy", 1},   {"ujy", 1},    {"millijy", 1e3}, {"mjy", 1e3},
-                 {"nanojy", 1e-3}, {"njy", 1e-3}, {"jy", 1e6}};
-    size_t length = strlen(word);
-    for (size_t i = 0; i < SL_COUNT(units); i++) {
-        size_t size = strlen(units[i].name);
-        if (length >= size && strcmp(word + length - size, units[i].name) == 0) {
-            word[length - size] = '\0';
-            *zero_point = sl_mag_from_flux(units[i].microjansky);
-            return true;
-        }
-    }
-    return false;
-}
-
 void sl_name_simplify(const char *name, char word[SL_WORD_SIZE])
 {
+    static const char *const units[] = {"microjansky", "microjy", "millijy", "nanojy",
+                                        "ujy",         "mjy",     "njy",     "jy"};
     if (name[0] && name[1] == ':')
         name += 2;
-    squeeze(name, strcspn(name, "(["), word);
-    double zero_point;
-    if (strncmp(word, "flux", 4) == 0)
-        strip_unit(word, &zero_point);
+    sl_squeeze(name, strcspn(name, "(["), word);
+    const char *flux = strstr(word, "flux");
+    for (size_t i = 0; flux && i < SL_COUNT(units); i++) {
+        char *unit = strstr(flux, units[i]);
+        if (unit) {
+            const char *rest = unit + strlen(units[i]);
+            memmove(unit, rest, strlen(rest) + 1);
+            break;
+        }
+    }
+}
+
+/* The factor that `text` has before `unit`, as "1e-6 ", "10-6", "10**-6 " or "10^{-6}". */
+static double factor_before(const char *text, const char *unit)
+{
+    const char *start = unit;
+    while (start > text && (is_digit(start[-1]) || strchr(" .*^{}+-eE", start[-1])))
+        start--;
+    while (start < unit && !is_digit(*start))
+        start++;
+    if (start == unit)
+        return 1;
+    const char *power = start + 2 + strspn(start + 2, "*^{");
+    if (strncmp(start, "10", 2) == 0 && (power > start + 2 || *power == '-' || *power == '+'))
+        return pow(10, (double)strtol(power, NULL, 10));
+    char *end;
+    double factor = sl_strtod(start, &end);
+    return memchr(start, 'e', (size_t)(end - start)) || start == text ? factor : 1;
+}
+
+/* Microjansky in the unit that ends at `jansky`, which `*start` is moved to. 0 if it is unclear. */
+static double prefix_size(const char *text, const char *jansky, const char **start)
+{
+    static const struct {
+        const char *prefix;
+        double microjansky;
+    } prefixes[] = {{"micro", 1},  {"milli", 1e3}, {"nano", 1e-3}, {"\u00b5", 1},
+                    {"\u03bc", 1}, {"\u039c", 1},  {"\xb5", 1},    {"mu", 1},
+                    {"u", 1},      {"m", 1e3},     {"n", 1e-3}};
+    for (size_t i = 0; i < SL_COUNT(prefixes); i++) {
+        size_t size = strlen(prefixes[i].prefix);
+        const char *end = jansky - (size > 3 && jansky > text && strchr(" _-", jansky[-1]));
+        if ((size_t)(end - text) >= size &&
+            strncasecmp(end - size, prefixes[i].prefix, size) == 0) {
+            *start = end - size;
+            return strncmp(*start, "MJy", 3) == 0 ? 0 : prefixes[i].microjansky;
+        }
+    }
+    *start = jansky;
+    /* A prefix that was garbled in saving must not leave plain jansky. */
+    return jansky > text && (strchr("?kp$}", jansky[-1]) || (unsigned char)jansky[-1] > 0x7f) ? 0
+                                                                                              : 1e6;
 }
 
 bool sl_name_zero_point(const char *name, double *zero_point)
 {
-    /* A prefix that was garbled in saving must not leave plain jansky. */
-    const char *unit = strcasestr(name, "jy");
-    bool garbled = unit && unit > name && (unit[-1] == '?' || (unsigned char)unit[-1] > 0x7f);
-    char word[SL_WORD_SIZE];
-    squeeze(name, strlen(name), word);
-    return (!garbled || strstr(word, "ujy")) && strip_unit(word, zero_point);
+    const char *jansky = strcasestr(name, "jy"), *start = NULL;
+    if (!jansky)
+        jansky = strcasestr(name, "jansky");
+    double microjansky = 0;
+    if (jansky) {
+        if (!strpbrk(jansky, "/") && !strstr(jansky, "-1")) /* not per beam or steradian */
+            microjansky = prefix_size(name, jansky, &start);
+    } else if ((start = strcasestr(name, "nanomagg")) || (start = strcasestr(name, "nmgy"))) {
+        microjansky = sl_flux_from_mag(22.5);
+    } else if (strstr(name, "Hz") && (start = strstr(name, "erg"))) {
+        microjansky = 1e29;
+    }
+    if (microjansky > 0)
+        *zero_point = sl_mag_from_flux(microjansky * factor_before(name, start));
+    return microjansky > 0 && isfinite(*zero_point);
 }
 
 int sl_word_position(const char *word, const char *words)
@@ -74,29 +116,14 @@ int sl_word_position(const char *word, const char *words)
     return -1;
 }
 
-bool sl_band_from_text(const char *text, starling_band *band)
+bool sl_word_contains(const char *word, const char *parts)
 {
-    int number = sl_word_position(text, "1 2 1.0 2.0 1,0 2,0");
-    if (number >= 0) {
-        *band = number % 2 ? STARLING_BAND_R : STARLING_BAND_G;
-        return true;
+    for (size_t size; *parts; parts += size + (parts[size] == ' ')) {
+        size = strcspn(parts, " ");
+        if (memmem(word, strlen(word), parts, size))
+            return true;
     }
-    static const char surveys[] = "z ztf p48 p48ztf sdss sloan lsst ps ps1 des decam";
-    char word[SL_WORD_SIZE];
-    squeeze(text, strlen(text), word);
-    size_t length = strlen(word);
-    if (length == 0)
-        return false;
-    char letter = word[0];
-    if (length > 1 && sl_word_position(word + 1, surveys) < 0 &&
-        sl_word_position(word + 1, "p band") < 0) {
-        letter = word[length - 1];
-        word[length - 1] = '\0';
-        if (sl_word_position(word, surveys) < 0)
-            return false;
-    }
-    *band = letter == 'g' ? STARLING_BAND_G : STARLING_BAND_R;
-    return letter == 'g' || letter == 'r';
+    return false;
 }
 
 int sl_truth_from_text(const char *text)
@@ -106,7 +133,7 @@ int sl_truth_from_text(const char *text)
     if (sl_word_position(text, "1 +1 1.0 1,0") >= 0)
         return 1;
     char word[SL_WORD_SIZE];
-    squeeze(text, strlen(text), word);
+    sl_squeeze(text, strlen(text), word);
     if (sl_word_position(word, "t true y yes") >= 0)
         return 1;
     return sl_word_position(word, "f false n no") >= 0 ? 0 : -1;

@@ -10,6 +10,14 @@
 
 enum { MAX_NUMBER_LENGTH = 100 };
 
+const char *sl_key_value(const sl_table_key *keys, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(keys[i].name, name) == 0)
+            return keys[i].value;
+    return NULL;
+}
+
 const char *sl_number_text(double number, char scratch[SL_CELL_SCRATCH])
 {
     snprintf(scratch, SL_CELL_SCRATCH, "%.17g", number);
@@ -23,7 +31,7 @@ const char *sl_cell_text(const sl_column *column, size_t row, char scratch[SL_CE
 {
     if (column->numbers)
         return isnan(column->numbers[row]) ? "" : sl_number_text(column->numbers[row], scratch);
-    if (column->codes && column->codes[row] < 0)
+    if (!column->texts || (column->codes && column->codes[row] < 0))
         return "";
     const char *text = column->texts[column->codes ? (size_t)column->codes[row] : row];
     return text ? text : "";
@@ -142,7 +150,7 @@ sl_cell_kind sl_text_number(const char *text, unsigned marks, double *number)
     for (size_t i = 0; i < SL_COUNT(blanks); i++)
         if (strcasecmp(text, blanks[i]) == 0)
             return SL_CELL_EMPTY;
-    return strcasecmp(text, "nan") == 0 ? SL_CELL_NAN : SL_CELL_OTHER;
+    return strcasecmp(text + (*text == '-'), "nan") == 0 ? SL_CELL_NAN : SL_CELL_OTHER;
 }
 
 sl_cell_kind sl_cell_number(const sl_column *column, size_t row, unsigned marks, double *number)

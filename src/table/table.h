@@ -15,8 +15,16 @@ typedef struct {
 typedef struct {
     const sl_column *columns;
     size_t column_count, row_count;
-    const size_t *lines; /* each row's line in its file; if NULL, messages count rows from 0 */
+    const char *const *units; /* of each column; may be NULL */
+    const sl_table_key *keys;
+    size_t key_count;
+    const char *format;   /* of its file; NULL for a caller's arrays */
+    const char *row_word; /* with `lines`: "line" or "row" */
+    const size_t *lines;  /* each row's number in its file; if NULL, messages count rows from 0 */
 } sl_table;
+
+/* The value of a key, named in any letter case; or NULL. */
+const char *sl_key_value(const sl_table_key *keys, size_t count, const char *name);
 
 enum { SL_CELL_SCRATCH = 32 };
 

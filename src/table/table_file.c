@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "table/formats/format.h"
 
 #include <inttypes.h>
@@ -6,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define SAVE_AS_CSV "save the table as CSV"
 #define UNPACK "unpack it first"
@@ -189,10 +187,7 @@ starling_status sl_table_file_next_table(sl_table_file *file, bool *found, starl
 
 const char *sl_table_file_key(const sl_table_file *file, const char *name)
 {
-    for (size_t i = 0; i < file->key_count; i++)
-        if (strcasecmp(file->keys[i].name, name) == 0)
-            return file->keys[i].value;
-    return NULL;
+    return sl_key_value(file->keys, file->key_count, name);
 }
 
 sl_cell_kind sl_file_cell_number(const sl_file_cell *cell, unsigned marks, double *number)

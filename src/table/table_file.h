@@ -22,7 +22,7 @@ typedef struct {
     const char *no_header_advice; /* ends the message for text in which no row rates above 0 */
 
     /* Above 0, text needs no header: its rows start with the first that has numbers and this many
-     * cells. Columns that have no name are then called "1", "2" and so on. */
+     * cells. Columns that have no name are then called "column 1" and so on. */
     size_t least_cells;
 } sl_table_options;
 

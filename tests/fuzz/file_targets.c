@@ -9,19 +9,32 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A table of photometry. */
+/* The caller closes the descriptor. */
+static int as_file(sl_bytes input, char path[32])
+{
+    int file = memfd_create("input", MFD_CLOEXEC);
+    REQUIRE(file >= 0 && write(file, input.data, input.size) == (ssize_t)input.size);
+    snprintf(path, 32, "/proc/self/fd/%d", file);
+    return file;
+}
+
+/* A table of photometry, in any format. */
 void fuzz_table(sl_bytes input)
 {
     sl_table_reader reader = {0};
     starling_error err = {0};
-    accepted(sl_table_reader_add_text(&reader, input, "table", "object", &err), &err);
+    char path[32];
+    int file = as_file(input, path);
+    accepted(sl_table_reader_add_file(&reader, path, NULL, &err), &err);
+    close(file);
+    sl_account_tell(&reader.account, &reader.bad_row, &reader.bad_row);
     for (size_t i = 0; i < reader.set.count; i++) {
         const sl_named_curve *curve = reader.set.curves[i];
         REQUIRE(memchr(curve->object_id, 0, sizeof curve->object_id));
         for (size_t k = 0; k < curve->count; k++)
             REQUIRE(isfinite(curve->points[k].jd));
     }
-    sl_curve_set_free(&reader.set);
+    sl_table_reader_free(&reader);
 }
 
 /* One object's points in a history file, then their count as one byte. */
@@ -39,10 +52,8 @@ void fuzz_history(sl_bytes input)
 /* A CSV or JSON Lines file of results. */
 void fuzz_results(sl_bytes input)
 {
-    int file = memfd_create("results", MFD_CLOEXEC);
-    REQUIRE(file >= 0 && write(file, input.data, input.size) == (ssize_t)input.size);
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    int file = as_file(input, path);
     sl_results *results;
     starling_error err = {0};
     if (accepted(sl_results_open(path, &results, &err), &err)) {

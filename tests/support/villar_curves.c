@@ -145,6 +145,8 @@ bool read_real_curves(sl_curve_set *set)
     sl_table_reader reader = {0};
     CHECK_OK(sl_table_reader_add_file(&reader, path, NULL, &err));
     *set = reader.set;
+    reader.set = (sl_curve_set){0};
+    sl_table_reader_free(&reader);
     return true;
 }
 

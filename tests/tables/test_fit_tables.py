@@ -55,7 +55,7 @@ def fit(starling, tmp_path):
 def clean(starling):
     done = starling("fit", "-", "--device", "cpu", "-o", "-", input=joined(supernova()))
     row = json.loads(done.stdout)
-    assert list(row) == ["object_id", "villar_fit", "reasons"]
+    assert {"object_id", "villar_fit", "reasons"} <= set(row) and "candid" not in row
     assert row["villar_fit"]["tau_fall_ZTF_r"] == pytest.approx(30, rel=0.1)
     return row
 
@@ -288,9 +288,9 @@ def test_a_plot_does_not_replace_a_stranger(fit, tmp_path):
         ("alerce_api_ZTF22abvdwik.csv", 19, "mjd", "magpsf"),
         ("antares_bts_ZTF17aaazdba.csv", 112, "ant_mjd", "ant_mag"),
         ("irsa_data_release_1005.csv", 70, "mjd", "mag"),
-        ("skyportal_flux_ZTF21aaqjmps.csv", 126, "mjd", "flux"),
+        ("skyportal_flux_ZTF21aaqjmps.csv", 69, "mjd", "flux"),
         ("skyportal_mag_16fil.csv", 56, "mjd", "mag"),
-        ("ztf_forced_service_ZTF21aaqwjlz.txt", 55, "jd", "forcediffimflux"),
+        ("ztf_forced_service_ZTF21aaqwjlz.txt", 43, "jd", "forcediffimflux"),
     ],
 )
 def test_each_service_needs_no_flags(starling, shared, name, points, time, flux):

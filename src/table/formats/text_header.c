@@ -208,8 +208,8 @@ starling_status sl_text_find_header(sl_open_table *self, starling_error *err)
     if (!header.at) {
         sl_csv_row_start(&text->header, 0);
         for (size_t i = 0; i < text->row.count; i++) {
-            char name[24];
-            snprintf(name, sizeof name, "%zu", i + 1);
+            char name[32];
+            snprintf(name, sizeof name, "column %zu", i + 1);
             sl_table_add_column(self, name, NULL);
         }
         return STARLING_OK;
