@@ -101,7 +101,11 @@ static bool is_stored(const sl_field *field, const void *context)
     for (size_t i = 0; i < SL_COUNT(not_of_ztf); i++)
         if (strcmp(field->name, not_of_ztf[i]) == 0)
             return false;
-    return true;
+    static const char *const groups[] = {"classifications.", "properties.", "villar_fit."};
+    bool in_a_stored_group = false;
+    for (size_t i = 0; i < SL_COUNT(groups); i++)
+        in_a_stored_group |= strncmp(field->path, groups[i], strlen(groups[i])) == 0;
+    return in_a_stored_group || !strchr(field->path, '.');
 }
 
 starling_status sl_stored_schema(const sl_engine_info *engine, sl_schema **schema,
