@@ -207,7 +207,7 @@ const sl_command sl_enrich_command = {
     .details =
         "A PATH is an Avro file, a folder, a nightly archive (.tar, .tar.gz) or its\n"
         "http(s) address, - for standard input, or kafka://HOST:PORT/TOPIC, where * in TOPIC\n"
-        "stands for any text.\n"
+        "stands for any text, and {date} for today and yesterday.\n"
         "Exit codes: 0 done, 1 failed, 2 usage, 3 done but some input was unreadable;\n"
         "130 or 143 if SIGINT or SIGTERM stopped it before the end of its files.",
     .example = "starling enrich ztf_public_20250311.tar.gz -o night.sqlite --report night.html\n"

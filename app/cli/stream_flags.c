@@ -65,6 +65,7 @@ starling_status sl_stream_open_source(const sl_stream_flags *flags, sl_operands 
                                            .group = flags->group,
                                            .until_end = flags->until_end,
                                            .keep_folder = flags->keep_folder,
+                                           .packets = &flags->packets,
                                            .settings = user_settings(flags),
                                            .listener = sl_log_listener};
         return sl_kafka_source_open(&options, source, err);

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "files/whole_file.h"
 #include "kafka/consumer.h"
-#include "survey/packet.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -155,7 +154,7 @@ static starling_status subscribe(kafka_source *self, const sl_kafka_source_optio
     SL_TRY(sl_kafka_address_parse(options->address, &address, err));
     if (options->keep_folder)
         SL_TRY(prepare_folder(options->keep_folder, err));
-    if (!(self->packets = sl_packet_reader_new(NULL)))
+    if (!(self->packets = sl_packet_reader_new(options->packets)))
         return sl_out_of_memory(err);
     sl_kafka_options client = {
         .brokers = address.brokers, .user = options->settings, .listener = options->listener};
