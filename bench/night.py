@@ -1,17 +1,23 @@
-"""Times `starling enrich` from start to exit on a night, and on ten, in uncompressed archives.
+"""Times `starling enrich` from start to exit on a night, or on several.
 
 The night is made of the given alerts, each in its own schema, repeated under new candids.
 """
 
 import argparse
+import importlib.util
 import io
+import itertools
 import os
 import re
+import statistics
+import struct
 import subprocess
 import tarfile
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import Pool
 from pathlib import Path
@@ -67,6 +73,39 @@ def write_archive(path: Path, packets: list[bytes], numbers: range) -> None:
             archive.addfile(member, io.BytesIO(packet))
 
 
+def compress(path: Path) -> Path:
+    """As `gzip -6` does, but on every core: one member, whose pieces each know the one before."""
+    window, step, size = 1 << 15, 1 << 24, path.stat().st_size
+
+    def piece(start: int) -> bytes:
+        before = os.pread(source.fileno(), min(window, start), max(0, start - window))
+        packer = zlib.compressobj(6, wbits=-15, memLevel=9, zdict=before)
+        ending = zlib.Z_FINISH if start + step >= size else zlib.Z_SYNC_FLUSH
+        return packer.compress(os.pread(source.fileno(), step, start)) + packer.flush(ending)
+
+    packed, crc = path.with_suffix(".tar.gz"), 0
+    with path.open("rb") as source, packed.open("wb") as out, ThreadPoolExecutor() as pool:
+        pieces = pool.map(piece, range(0, size, step))
+        while data := source.read(step):
+            crc = zlib.crc32(data, crc)
+        out.write(b"\x1f\x8b\x08" + bytes(7))
+        out.writelines(pieces)
+        out.write(struct.pack("<II", crc, size % 2**32))
+    return packed
+
+
+def time_rapidgzip(paths: list[Path]) -> float:
+    """Seconds to inflate the files on every core, and to throw the bytes away."""
+    rapidgzip = importlib.import_module("rapidgzip")
+    buffer = bytearray(1 << 22)
+    began = time.perf_counter()
+    for path in paths:
+        with rapidgzip.open(str(path), parallelization=len(os.sched_getaffinity(0))) as file:
+            while file.readinto(buffer):
+                pass
+    return time.perf_counter() - began
+
+
 @contextmanager
 def night(packets: list[bytes], alerts: int, archives: int, piped: bool) -> Iterator[list[Path]]:
     """The archives' paths, in a temporary folder. Pipes are written while they are read."""
@@ -103,27 +142,35 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="of alerts to repeat")
     parser.add_argument("--program", default="build/starling")
     parser.add_argument("--alerts", type=int, nargs="+", default=[BOOM_TEST_NIGHT])
-    parser.add_argument("--archives", type=int, nargs="+", default=[8])
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--archives", type=int, nargs="+", default=[1])
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--piped", action="store_true", help="one run, with no archive on disk")
+    parser.add_argument("--gzip", action="store_true", help="also times rapidgzip, if installed")
+    parser.add_argument("--formats", nargs="+", default=["sqlite"], help="of the results")
     options, passed_on = parser.parse_known_args()
+    if options.piped and (options.gzip or len(options.formats) > 1):
+        parser.error("a pipe is read once, and is not compressed")
     repeats = 1 if options.piped else options.repeats
 
     packets = templates(options.folder)
     print(f"{len(packets)} alerts of {sum(map(len, packets)) / len(packets) / 1e3:.0f} kB")
-    print("  alerts  archives  start to exit, s  pipeline, s  alerts/s  peak MiB")
-    for alerts in options.alerts:
-        for archives in options.archives:
-            with night(packets, alerts, archives, options.piped) as paths:
-                command = [options.program, "enrich", *map(str, paths), *passed_on]
-                output = paths[0].with_name("night.sqlite")
-                runs = sorted(time_run(command, output, alerts) for _ in range(repeats))
-            whole, pipeline, mebibytes = runs[len(runs) // 2]
-            print(
-                f"{alerts:8} {archives:9} {whole:17.2f} {pipeline:12.2f}"
-                f" {alerts / pipeline:9.0f} {mebibytes:9.0f}",
-                flush=True,
-            )
+    print("  alerts  archives     into  start to exit, s  after start-up, s  alerts/s  peak MiB")
+    for alerts, archives in itertools.product(options.alerts, options.archives):
+        with night(packets, alerts, archives, options.piped) as plain:
+            paths = [compress(path) for path in plain] if options.gzip else plain
+            command = [options.program, "enrich", *map(str, paths), *passed_on]
+            for suffix in options.formats:
+                output = paths[0].with_name(f"night.{suffix}")
+                runs = [time_run(command, output, alerts) for _ in range(repeats)]
+                whole, running, mebibytes = map(statistics.median, zip(*runs, strict=True))
+                print(
+                    f"{alerts:8} {archives:9} {suffix:>8} {whole:17.2f} {running:18.2f}"
+                    f" {alerts / running:9.0f} {mebibytes:9.0f}",
+                    flush=True,
+                )
+            if options.gzip and importlib.util.find_spec("rapidgzip"):
+                seconds = statistics.median(time_rapidgzip(paths) for _ in range(repeats))
+                print(f"{'rapidgzip, only inflating':>45} {seconds:18.2f} {alerts / seconds:9.0f}")
 
 
 if __name__ == "__main__":

@@ -87,6 +87,8 @@ void sl_byte_stream_start(sl_byte_stream *stream, int descriptor)
 
 sl_block *sl_byte_stream_block(const sl_byte_stream *stream) { return stream->block; }
 
+bool sl_byte_stream_is_gzipped(const sl_byte_stream *stream) { return stream->gzipped; }
+
 int64_t sl_byte_stream_consumed(const sl_byte_stream *stream)
 {
     return stream->chunk_start + (int64_t)stream->at;

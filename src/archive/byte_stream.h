@@ -21,5 +21,6 @@ starling_status sl_byte_stream_next(sl_byte_stream *stream, sl_bytes *bytes, sta
 /* Where those bytes lie; whoever holds it keeps them. */
 sl_block *sl_byte_stream_block(const sl_byte_stream *stream);
 
+bool sl_byte_stream_is_gzipped(const sl_byte_stream *stream);
 int64_t sl_byte_stream_consumed(const sl_byte_stream *stream); /* bytes of the file itself */
 int64_t sl_byte_stream_skipped(const sl_byte_stream *stream);  /* those that zlib was spared */

@@ -125,11 +125,13 @@ static sl_file_step lose_place(sl_packet_file *file, starling_error *err)
     return SL_FILE_FAULT;
 }
 
-/* A tar ends in blocks of zeros, which alone tell it from one that was cut between two members. */
+/* A tar ends in blocks of zeros, which alone tell it from one that was cut between two members.
+ * gzip has an end of its own, and some published .tar.gz files lack the zeros. */
 static sl_file_step check_end(sl_packet_file *file, starling_error *err)
 {
     int64_t last_header = archive_read_header_position(file->archive);
-    if (archive_filter_bytes(file->archive, 0) - last_header >= TAR_BLOCK_BYTES)
+    if (sl_byte_stream_is_gzipped(file->stream) ||
+        archive_filter_bytes(file->archive, 0) - last_header >= TAR_BLOCK_BYTES)
         return SL_FILE_END;
     file->cut_short = true;
     return give_up(file, "the tar has no end mark, so it was cut off and may lack alerts", err);

@@ -32,8 +32,9 @@ sl_batch *sl_batch_new(int capacity, bool with_images, const sl_engine *reader)
     batch->alerts = calloc(slots, sizeof *batch->alerts);
     batch->results = calloc(slots, sizeof *batch->results);
     batch->usable = calloc(slots, sizeof *batch->usable);
+    batch->packed = calloc(slots, sizeof *batch->packed);
     batch->curves = calloc(slots, sizeof *batch->curves);
-    if (batch->alerts && batch->results && batch->usable && batch->curves &&
+    if (batch->alerts && batch->results && batch->usable && batch->packed && batch->curves &&
         (!with_images || add_model_arrays(batch, reader)))
         return batch;
     sl_batch_free(batch, reader);
@@ -55,6 +56,7 @@ void sl_batch_free(sl_batch *batch, const sl_engine *reader)
     free(batch->alerts);
     free(batch->results);
     free(batch->usable);
+    free(batch->packed);
     free(batch->curves);
     free(batch);
 }

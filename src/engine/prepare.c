@@ -1,5 +1,6 @@
 #include "engine/prepare.h"
 
+#include "codec/packed_stamp.h"
 #include "codec/stamp.h"
 #include "fit/prepare.h"
 #include "science/scan.h"
@@ -12,6 +13,7 @@
 
 struct sl_preparer {
     const sl_engine_info *engine;
+    bool packs_stamps;
     sl_stamp_decoder *stamps;
     sl_light_curves curves;
 };
@@ -21,11 +23,14 @@ sl_preparer *sl_preparer_new(const sl_engine *engine)
     sl_preparer *preparer = calloc(1, sizeof *preparer);
     if (preparer && (preparer->stamps = sl_stamp_decoder_new())) {
         preparer->engine = sl_engine_about(engine);
+        preparer->packs_stamps = preparer->engine->packs_stamps;
         return preparer;
     }
     free(preparer);
     return NULL;
 }
+
+void sl_preparer_decode_stamps(sl_preparer *preparer) { preparer->packs_stamps = false; }
 
 void sl_preparer_free(sl_preparer *preparer)
 {
@@ -59,12 +64,28 @@ static void begin_result(const sl_alert *alert, sl_result *result)
         result->scores[model] = NAN;
 }
 
+/* All three stamps, or none. */
+static bool pack_image(const sl_alert *alert, float image[SL_IMAGE_FLOATS], sl_packed_image *packed)
+{
+    sl_packed_image all = {0};
+    for (size_t i = 0; i < SL_STAMP_COUNT; i++) {
+        all.bytes[i] =
+            sl_stamp_pack(sl_buffer_bytes(&alert->stamps[i]), image + i * SL_STAMP_FLOATS);
+        if (!all.bytes[i])
+            return false;
+    }
+    *packed = all;
+    return true;
+}
+
 static void prepare_model_inputs(sl_preparer *preparer, sl_batch *batch, size_t slot)
 {
     const sl_alert *alert = &batch->alerts[slot];
     sl_reasons *reasons = &batch->results[slot].reasons;
-    bool has_image = sl_image_decode(preparer->stamps, alert->stamps, preparer->engine->edge_stamps,
-                                     batch->images + slot * SL_IMAGE_FLOATS, reasons);
+    float *image = batch->images + slot * SL_IMAGE_FLOATS;
+    bool has_image = (preparer->packs_stamps && pack_image(alert, image, &batch->packed[slot])) ||
+                     sl_image_decode(preparer->stamps, alert->stamps, preparer->engine->edge_stamps,
+                                     image, reasons);
     for (sl_feature_set set = 0; set < SL_FEATURE_SETS; set++) {
         float *features = batch->features + (slot * SL_FEATURE_SETS + set) * SL_FEATURE_COUNT;
         if (sl_survey_of(alert)->features(alert, &preparer->curves, set, features, reasons) &&
@@ -97,6 +118,7 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
                        "no usable point up to the alert's time");
 
     batch->usable[slot] = 0;
+    batch->packed[slot] = (sl_packed_image){0};
     if (!sl_survey_of(alert)->features)
         sl_reasons_add(&result->reasons, SL_REASON_OTHER_SURVEY,
                        "the networks score ZTF's alerts, and this is %s's",

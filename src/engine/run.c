@@ -1,4 +1,5 @@
 /* One batch on one worker. */
+#include "engine/prepare.h"
 #include "engine/state.h"
 
 #include <math.h>
@@ -48,9 +49,32 @@ static void collect_scores(const sl_model_set *models, sl_batch *batch)
     }
 }
 
+/* The host has the last word on a stamp that a backend has refused, so its reason is the same
+ * everywhere. Such stamps are rare enough for the batch to run again, as far as the last. */
+static starling_status redo_refused(sl_engine *engine, int worker, sl_batch *batch,
+                                    starling_error *err)
+{
+    sl_batch again = *batch;
+    while (again.count > 0 && !batch->packed[again.count - 1].refused)
+        again.count--;
+    if (again.count == 0)
+        return STARLING_OK;
+    sl_preparer *preparer = sl_preparer_new(engine);
+    if (!preparer)
+        return sl_out_of_memory(err);
+    sl_preparer_decode_stamps(preparer);
+    starling_status status = STARLING_OK;
+    for (int slot = 0; status == STARLING_OK && slot < again.count; slot++)
+        if (batch->packed[slot].refused)
+            status = sl_prepare(preparer, batch, slot, err);
+    sl_preparer_free(preparer);
+    return status == STARLING_OK ? sl_engine_compute(engine, worker, &again, err) : status;
+}
+
 starling_status sl_engine_run(sl_engine *engine, int worker, sl_batch *batch, starling_error *err)
 {
     SL_TRY(sl_engine_compute(engine, worker, batch, err));
+    SL_TRY(redo_refused(engine, worker, batch, err));
     collect_scores(&engine->models, batch);
     return STARLING_OK;
 }

@@ -148,6 +148,7 @@ static void test_real_alerts_match_onnx_runtime(void **)
     sl_batch *batch = sl_engine_new_batch(engine);
     sl_preparer *preparer = sl_preparer_new(engine);
     CHECK(batch && preparer, "out of memory");
+    sl_preparer_decode_stamps(preparer);
     const char *folder = shared_or_skip("alerts/ztf");
     sl_source *source;
     sl_files_options options = {};

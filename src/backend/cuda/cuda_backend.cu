@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/cuda/layout.cuh"
+#include "backend/cuda/stamps/stamps.cuh"
 #include "backend/cuda/villar/villar.cuh"
 
 extern "C" {
@@ -18,6 +19,8 @@ typedef struct {
     cudaEvent_t done;
     float *images, *features, *scores; /* on the device */
     float *host_scores;                /* pinned; other backends write to the batch's meanwhile */
+    sl_cuda_stamps stamps;
+    bool classifying; /* the batch that is submitted */
     sl_classifier_launch launches[SL_CLASSIFIER_ARCHITECTURES];
     sl_cuda_fitter *fitter; /* NULL if the plan has no fit */
 } cuda_worker;
@@ -37,6 +40,7 @@ static starling_status submit_classifiers(cuda_worker *worker, const sl_batch *b
                                 cudaMemcpyHostToDevice, worker->stream));
     SL_CUDA_TRY(cudaMemcpyAsync(worker->images, batch->images, column_bytes * SL_IMAGE_FLOATS,
                                 cudaMemcpyHostToDevice, worker->stream));
+    SL_CUDA_TRY(sl_cuda_stamps_submit(&worker->stamps, batch, worker->images));
     for (int i = 0; i < SL_CLASSIFIER_ARCHITECTURES; i++) {
         sl_classifier_launch *work = &worker->launches[i];
         work->count = batch->count;
@@ -49,10 +53,20 @@ static starling_status submit_classifiers(cuda_worker *worker, const sl_batch *b
     return STARLING_OK;
 }
 
+/* A survey that the networks do not score has none. */
+static bool has_images(const sl_batch *batch)
+{
+    for (int slot = 0; batch->images && slot < batch->count; slot++)
+        if (batch->usable[slot] || (batch->packed && batch->packed[slot].bytes[0]))
+            return true;
+    return false;
+}
+
 static starling_status queue_batch(const sl_backend_plan *plan, cuda_worker *worker,
                                    sl_batch *batch, starling_error *err)
 {
-    if (plan->tasks & SL_MODEL_TASKS && batch->images)
+    worker->classifying = plan->tasks & SL_MODEL_TASKS && has_images(batch);
+    if (worker->classifying)
         SL_TRY(submit_classifiers(worker, batch, err));
     if (worker->fitter && batch->curves)
         SL_TRY(sl_cuda_fitter_submit(worker->fitter, batch, err));
@@ -100,10 +114,12 @@ static starling_status wait_for_batch(sl_backend *base, int index, sl_batch *bat
         return STARLING_OK;
     SL_CUDA_TRY(cudaSetDevice(self->plan.device));
     SL_CUDA_TRY(await_event(worker->done, batch->count <= POLLED_BATCH_SIZE ? POLL_NS : 0));
-    if (batch->images)
+    if (worker->classifying) {
+        sl_cuda_stamps_collect(&worker->stamps, batch);
         for (size_t at = 0; at < (size_t)batch->count * SL_MAX_MODELS; at++)
             if (self->plan.tasks >> (at % SL_MAX_MODELS) & 1)
                 batch->scores[at] = worker->host_scores[at];
+    }
     if (worker->fitter && batch->curves)
         sl_cuda_fitter_collect(worker->fitter, batch);
     return STARLING_OK;
@@ -114,6 +130,7 @@ static void close_worker(cuda_worker *worker, int device)
     if (!worker->stream)
         return;
     cudaStreamSynchronize(worker->stream);
+    sl_cuda_stamps_close(&worker->stamps);
     sl_cuda_fitter_close(worker->fitter);
     sl_cuda_pinned_free(device, worker->host_scores);
     if (worker->done)
@@ -148,6 +165,7 @@ static starling_status open_worker(cuda_backend *self, const sl_cuda_layout *lay
     if (!(plan->tasks & SL_MODEL_TASKS))
         return STARLING_OK;
 
+    SL_TRY(sl_cuda_stamps_open(&worker->stamps, plan, share + layout->stamps, worker->stream, err));
     size_t score_bytes = (size_t)plan->batch_size * SL_MAX_MODELS * sizeof(float);
     worker->images = (float *)(share + layout->images);
     worker->features = (float *)(share + layout->features);
@@ -205,7 +223,7 @@ static starling_status open_backend(const sl_backend_plan *plan, sl_backend **ba
 }
 
 const sl_backend_kind sl_cuda_backend = {"cuda",
-                                         SL_MODEL_TASKS | SL_TASK_FIT,
+                                         SL_MODEL_TASKS | SL_TASK_STAMPS | SL_TASK_FIT,
                                          sl_cuda_covers,
                                          open_backend,
                                          sl_cuda_device_count,

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/cuda/stamps/stamps.cuh"
 #include "backend/cuda/villar/villar.cuh"
 
 static const size_t MIB = (size_t)1 << 20;
@@ -43,6 +44,8 @@ sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan)
     layout.images = sl_add_part(&layout.share_bytes, column_bytes * SL_IMAGE_FLOATS);
     layout.features = sl_add_part(&layout.share_bytes, column_bytes * SL_FEATURE_FLOATS);
     layout.scores = sl_add_part(&layout.share_bytes, column_bytes * SL_MAX_MODELS);
+    layout.stamps = sl_add_part(&layout.share_bytes,
+                                column_bytes ? sl_cuda_stamps_device_bytes(plan->batch_size) : 0);
     layout.scratch = sl_add_part(&layout.share_bytes, most_scratch);
     layout.fitter =
         sl_add_part(&layout.share_bytes,
