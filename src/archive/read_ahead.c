@@ -74,7 +74,9 @@ static void inflate_ahead(sl_chunk *chunk, int thread)
     sl_piece_inflater **inflater = &workshop->inflaters[thread];
     if (!*inflater && !(*inflater = sl_piece_inflater_new(output_bytes)))
         return;
-    for (size_t from = 0; from < chunk->owned; from += workshop->piece_bytes) {
+    /* A piped chunk that is not full owns its overlap too. */
+    size_t piece_bytes = SL_MAX(workshop->piece_bytes, (chunk->owned - 1) / SL_PIECES_AT_ONCE + 1);
+    for (size_t from = 0; from < chunk->owned; from += piece_bytes) {
         sl_block *output = sl_block_take(&workshop->inflated);
         if (!output)
             break;
@@ -82,7 +84,7 @@ static void inflate_ahead(sl_chunk *chunk, int thread)
         sl_gzip_piece *piece = &chunk->pieces[chunk->piece_count++];
         piece->input = (sl_bytes){chunk->raw->data, chunk->size};
         piece->from = from;
-        piece->until = SL_MIN(from + workshop->piece_bytes, chunk->owned);
+        piece->until = SL_MIN(from + piece_bytes, chunk->owned);
         piece->output = output->data;
         piece->output_bytes = output_bytes;
     }

@@ -7,7 +7,8 @@
 
 enum {
     SL_MOST_PACKED_BYTES = SL_STAMP_FLOATS * sizeof(float),
-    SL_MOST_PACKED_FITS_BYTES = 7 * 2880 /* once inflated: a block of header, and a full stamp's pixels */
+    SL_MOST_PACKED_FITS_BYTES =
+        7 * 2880 /* once inflated: a block of header, and a full stamp's pixels */
 };
 
 /* The bytes that it put into `plane`, which is aligned to 16 bytes. 0 for a stamp that is plainly

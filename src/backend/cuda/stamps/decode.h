@@ -77,8 +77,8 @@ TEAM_FUNCTION bool stamp_starts_with(const uint8_t *card, const char *text)
     return true;
 }
 
-/* The value of one of the first cards: a side, or else 1. 0 if it is not as expected. Numbers are in
- * FITS's fixed format, but ZTF's T is not. */
+/* The value of one of the first cards: a side, or else 1. 0 if it is not as expected. Numbers are
+ * in FITS's fixed format, but ZTF's T is not. */
 TEAM_FUNCTION uint32_t stamp_card_value(const uint8_t *card, unsigned number)
 {
     const char *start = number == 0   ? "SIMPLE  = "
