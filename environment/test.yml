@@ -11,9 +11,11 @@ dependencies:
   - cramjam=2.11.0
   - docker-compose=5.5.1
   - fastavro=1.12.1
+  - libparquet=24.0.0
   - matplotlib-base=3.11.2
   - numpy=2.5.4
   - pandas=3.0.6
+  - pyarrow-core=24.0.0
   - pymongo=4.18.2
   - pytest=9.1.1
   - pytest-xdist=3.8.0
