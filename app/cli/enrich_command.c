@@ -141,6 +141,7 @@ static int enrich(enrich_request *request)
         sl_print_summary(&stats, sl_engine_about(run.engine), destination);
     if (run.source)
         run.source->close(run.source);
+    sl_stream_flags_free(&request->stream);
     sl_repeats_free(run.repeats);
     sl_engine_close(run.engine);
     if (status != STARLING_OK)

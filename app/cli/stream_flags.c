@@ -15,6 +15,9 @@ void sl_stream_flags_init(sl_stream_flags *flags)
             {"history", SL_FLAG_TEXT, (void *)&flags->history, "FILE",
              "keep each object's photometry in this SQLite file, and enrich each alert from all "
              "that is known up to its time"},
+            {"schemas", SL_FLAG_TEXT, (void *)&flags->schemas, "DIR|URL",
+             "where the schemas of Rubin's framed packets are: a folder of ID.json files, or a "
+             "schema registry (default: $STARLING_SCHEMAS, else Rubin's public registry)"},
             {"group", SL_FLAG_TEXT, (void *)&flags->group, "NAME",
              "the Kafka consumer group; its processes share the topic's partitions"},
             {"until-end", SL_FLAG_SWITCH, &flags->until_end, NULL,
@@ -27,6 +30,8 @@ void sl_stream_flags_init(sl_stream_flags *flags)
              "save each Kafka message that cannot be read"},
         }};
 }
+
+void sl_stream_flags_free(sl_stream_flags *flags) { sl_schema_store_close(flags->packets.schemas); }
 
 const char *sl_stream_flags_misuse(const sl_stream_flags *flags, sl_operands inputs,
                                    const char *output, bool resume)
@@ -57,9 +62,10 @@ static sl_kafka_user_settings user_settings(const sl_stream_flags *flags)
                                     (size_t)flags->settings.count};
 }
 
-starling_status sl_stream_open_source(const sl_stream_flags *flags, sl_operands inputs, int threads,
+starling_status sl_stream_open_source(sl_stream_flags *flags, sl_operands inputs, int threads,
                                       sl_source **source, starling_error *err)
 {
+    SL_TRY(sl_schema_store_open(flags->schemas, &flags->packets.schemas, err));
     if (flags->group) {
         sl_kafka_source_options options = {.address = inputs.items[0],
                                            .group = flags->group,

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "files/whole_file.h"
 #include "kafka/consumer.h"
+#include "kafka/keyed_schemas.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,19 +11,21 @@
 #include <string.h>
 #include <unistd.h>
 
+/* How long a run that is meant to end waits for a message's schema. */
+#define SCHEMA_PATIENCE_NS (60 * SL_SECOND)
+
 typedef struct {
     sl_source source;
     sl_kafka_consumer consumer;
     sl_packet_reader *packets;
     rd_kafka_message_t *message; /* being read, or NULL */
-    bool message_kept;
+    sl_bytes packet;             /* that message's */
+    bool started, message_kept;
+    int64_t waiting_since_ns; /* for its schema; or 0 */
+    sl_kafka_address address;
+    sl_keyed_schemas keyed_schemas;
     const char *keep_folder;
 } kafka_source;
-
-static sl_bytes payload(const rd_kafka_message_t *message)
-{
-    return (sl_bytes){message->payload, message->len};
-}
 
 static bool replaces_nothing(const char *path)
 {
@@ -67,8 +70,8 @@ static starling_status keep_message(kafka_source *self, starling_error *err)
             return sl_fail(err, STARLING_IO_ERROR, "%s: %s", self->keep_folder,
                            strerror(ENAMETOOLONG));
         if (access(path, F_OK) != 0)
-            return write_durably(path, payload(message), err);
-        if (file_holds(path, payload(message)))
+            return write_durably(path, self->packet, err);
+        if (file_holds(path, self->packet))
             return STARLING_OK;
         snprintf(suffix, sizeof suffix, ".%d", number);
     }
@@ -85,11 +88,50 @@ static sl_read report(kafka_source *self, starling_status status, starling_error
     return status == STARLING_BAD_INPUT ? SL_READ_UNREADABLE : SL_READ_FAILED;
 }
 
+/* The message stays in hand, so no offset from its own on is committed. */
+static sl_read wait_for_schema(kafka_source *self, starling_error *err)
+{
+    sl_kafka_consumer *consumer = &self->consumer;
+    self->started = false;
+    if (!self->waiting_since_ns) {
+        self->waiting_since_ns = sl_now_ns();
+        sl_tell(&consumer->client.listener, "kafka: waiting for a schema; no alert is lost%s%s",
+                err->message[0] ? ": " : "", err->message);
+    }
+    if (consumer->until_end && sl_now_ns() - self->waiting_since_ns > SCHEMA_PATIENCE_NS) {
+        sl_error_set(err, STARLING_IO_ERROR,
+                     "its schema has been out of reach for %d s; the group will go on from here",
+                     (int)(SCHEMA_PATIENCE_NS / SL_SECOND));
+        return report(self, STARLING_IO_ERROR, err);
+    }
+    sl_ledger_store(&consumer->ledger, consumer->client.handle);
+    sl_sleep_ns(100 * SL_MS);
+    return SL_READ_IDLE;
+}
+
+static starling_status start_message(kafka_source *self, starling_error *err)
+{
+    SL_TRY(sl_message_packet(&self->keyed_schemas, self->message, &self->packet, err));
+    sl_packet_start(self->packets, self->packet);
+    return STARLING_OK;
+}
+
 static sl_read read_from_message(kafka_source *self, sl_alert *alert, starling_error *err)
 {
-    if (!sl_packet_has_more(self->packets))
+    bool first = !self->started;
+    self->started = true;
+    if (sl_is_schema_message(self->message))
         return SL_READ_IDLE;
-    starling_status status = sl_packet_next(self->packets, alert, err);
+    starling_status status = first ? start_message(self, err) : STARLING_OK;
+    if (status == STARLING_OK && !sl_packet_has_more(self->packets))
+        return SL_READ_IDLE;
+    if (status == STARLING_OK)
+        status = sl_packet_next(self->packets, alert, err);
+    if (status == STARLING_UNAVAILABLE)
+        return wait_for_schema(self, err);
+    if (self->waiting_since_ns)
+        sl_tell(&self->consumer.client.listener, "kafka: reading again");
+    self->waiting_since_ns = 0;
     if (status != STARLING_OK)
         return report(self, status, err);
     self->consumer.ledger.handed_out++;
@@ -105,11 +147,10 @@ static sl_read read_alert(sl_source *source, int reader, sl_alert *alert, starli
         sl_read polled = sl_kafka_consumer_poll(&self->consumer, &self->message, err);
         if (polled != SL_READ_ALERT)
             return polled;
-        self->message_kept = false;
-        sl_packet_start(self->packets, payload(self->message));
+        self->started = self->message_kept = false;
     }
     sl_read outcome = read_from_message(self, alert, err);
-    if (outcome == SL_READ_FAILED || sl_packet_has_more(self->packets))
+    if (outcome == SL_READ_FAILED || !self->started || sl_packet_has_more(self->packets))
         return outcome;
     if (!sl_ledger_add(&self->consumer.ledger, self->message)) {
         (void)sl_out_of_memory(err);
@@ -136,6 +177,7 @@ static void close_source(sl_source *source)
         rd_kafka_message_destroy(self->message);
     sl_kafka_consumer_close(&self->consumer);
     sl_packet_reader_free(self->packets);
+    sl_keyed_schemas_free(&self->keyed_schemas);
     free(self);
 }
 
@@ -150,15 +192,15 @@ static starling_status prepare_folder(const char *folder, starling_error *err)
 static starling_status subscribe(kafka_source *self, const sl_kafka_source_options *options,
                                  starling_error *err)
 {
-    sl_kafka_address address;
-    SL_TRY(sl_kafka_address_parse(options->address, &address, err));
+    SL_TRY(sl_kafka_address_parse(options->address, &self->address, err));
     if (options->keep_folder)
         SL_TRY(prepare_folder(options->keep_folder, err));
     if (!(self->packets = sl_packet_reader_new(options->packets)))
         return sl_out_of_memory(err);
     sl_kafka_options client = {
-        .brokers = address.brokers, .user = options->settings, .listener = options->listener};
-    return sl_kafka_consumer_open(&self->consumer, &client, options->group, &address,
+        .brokers = self->address.brokers, .user = options->settings, .listener = options->listener};
+    self->keyed_schemas = (sl_keyed_schemas){client, options->group};
+    return sl_kafka_consumer_open(&self->consumer, &client, options->group, &self->address,
                                   options->until_end, err);
 }
 

@@ -1,11 +1,11 @@
-/* Alerts from a Kafka topic, each message of which is an Avro container. */
+/* Alerts from a Kafka topic, each message of which is a packet or one of Fink's bare records. */
 #pragma once
 
 #include "kafka/settings.h"
 #include "pipeline/source.h"
 #include "survey/packet.h"
 
-/* `keep_folder` and `packets` are borrowed until the source is closed. */
+/* All of it is borrowed until the source is closed. */
 typedef struct {
     const char *address; /* kafka://HOST:PORT/TOPIC */
     const char *group;

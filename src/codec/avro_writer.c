@@ -54,12 +54,17 @@ bool sl_avro_write_optional(sl_buffer *out, bool present)
 
 void sl_avro_write_header(sl_buffer *out, const char *schema_json)
 {
+    sl_avro_write_header_of(out, sl_text_bytes(schema_json));
+}
+
+void sl_avro_write_header_of(sl_buffer *out, sl_bytes schema_json)
+{
     sl_buffer_append(out, "Obj\1", 4);
     sl_avro_write_long(out, 2);
     sl_avro_write_string(out, "avro.codec");
     sl_avro_write_string(out, "null");
     sl_avro_write_string(out, "avro.schema");
-    sl_avro_write_string(out, schema_json);
+    sl_avro_write_bytes(out, schema_json);
     sl_avro_write_long(out, 0);
     sl_buffer_append(out, sync_marker, sizeof sync_marker);
 }

@@ -18,4 +18,5 @@ bool sl_avro_write_optional(sl_buffer *out, bool present);
 /* A container is a header and then any number of blocks, here with the null codec. `records` holds
  * `count` encoded records. */
 void sl_avro_write_header(sl_buffer *out, const char *schema_json);
+void sl_avro_write_header_of(sl_buffer *out, sl_bytes schema_json);
 void sl_avro_write_block(sl_buffer *out, sl_bytes records, int64_t count);

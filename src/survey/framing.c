@@ -118,13 +118,6 @@ starling_status sl_framing_open(sl_framing *framing, sl_bytes packet, starling_e
     return STARLING_OK;
 }
 
-void sl_framing_open_bare(sl_framing *framing, sl_bytes schema, sl_bytes record)
-{
-    sl_framing_abandon(framing);
-    framing->schema = schema;
-    framing->record = record;
-}
-
 starling_status sl_framing_block(sl_framing *framing, sl_bytes *records, int64_t *count,
                                  starling_error *err)
 {

@@ -14,7 +14,6 @@ typedef struct {
 
 /* `packet` is borrowed until the next call. After a failure there are no blocks. */
 starling_status sl_framing_open(sl_framing *framing, sl_bytes packet, starling_error *err);
-void sl_framing_open_bare(sl_framing *framing, sl_bytes schema, sl_bytes record);
 void sl_framing_abandon(sl_framing *framing); /* leaves no blocks */
 
 static inline bool sl_framing_ended(const sl_framing *framing)

@@ -127,26 +127,16 @@ static void look_ahead(sl_packet_reader *reader)
     }
 }
 
-static void begin(sl_packet_reader *reader, starling_status framed)
+void sl_packet_start(sl_packet_reader *reader, sl_bytes packet)
 {
     reader->left_in_block = reader->records_read = 0;
-    reader->fault.status = framed;
-    if (framed != STARLING_OK || select_schema(reader, &reader->fault) != STARLING_OK)
+    reader->fault.status = STARLING_OK;
+    if (sl_framing_open(&reader->framing, packet, &reader->fault) != STARLING_OK ||
+        select_schema(reader, &reader->fault) != STARLING_OK)
         sl_framing_abandon(&reader->framing);
     else if (sl_framing_ended(&reader->framing)) /* as a file cut just after its header is too */
         sl_error_set(&reader->fault, STARLING_BAD_INPUT, "it has an Avro header and no records");
     look_ahead(reader);
-}
-
-void sl_packet_start(sl_packet_reader *reader, sl_bytes packet)
-{
-    begin(reader, sl_framing_open(&reader->framing, packet, &reader->fault));
-}
-
-void sl_packet_start_bare(sl_packet_reader *reader, sl_bytes schema, sl_bytes record)
-{
-    sl_framing_open_bare(&reader->framing, schema, record);
-    begin(reader, STARLING_OK);
 }
 
 bool sl_packet_has_more(const sl_packet_reader *reader)

@@ -32,9 +32,6 @@ void sl_packet_reader_free(sl_packet_reader *reader);
 /* `packet` is borrowed until sl_packet_has_more is false, or until the next start. */
 void sl_packet_start(sl_packet_reader *reader, sl_bytes packet);
 
-/* The same for one bare record, whose schema's JSON came apart from it. */
-void sl_packet_start_bare(sl_packet_reader *reader, sl_bytes schema, sl_bytes record);
-
 /* Whether another alert, or another fault, is to come. */
 bool sl_packet_has_more(const sl_packet_reader *reader);
 

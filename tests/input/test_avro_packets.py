@@ -210,7 +210,7 @@ REFUSALS = {
     "another survey's: its schema is winter.alert and its object WNTR24a": container(
         [alert(1, [point(0, 19)], "WNTR24a")], SCHEMA | {"name": "winter.alert"}
     ),
-    "another survey's: its schema lsst.alert has no objectId": container(
+    "another survey's: its schema lsst.alert has no midpointMjdTai": container(
         [{"diaSourceId": 1}], record_type("lsst.alert", diaSourceId="long")
     ),
 }
