@@ -70,5 +70,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS app/cli/*.c)
 add_executable(starling ${cli_sources})
 target_link_libraries(starling PRIVATE starling_program)
 
+# What training/train_forecast.py loads.
+add_library(training_inputs MODULE EXCLUDE_FROM_ALL training/inputs.c)
+target_link_libraries(training_inputs PRIVATE starling_core)
+
 include(cmake/tests.cmake)
 include(cmake/install.cmake OPTIONAL)

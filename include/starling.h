@@ -93,6 +93,8 @@ typedef struct {
      * closed. May be NULL. */
     void (*notice)(void *context, const char *line);
     void *notice_context;
+    int no_forecast; /* leaves the forecast_* and p_* columns null */
+    int reserved_2;  /* 0 */
 } starling_options;
 
 /* `options` may be NULL. Like every handle, `*engine` is set only on success. */
@@ -295,9 +297,10 @@ STARLING_API starling_status starling_curves_points(const starling_curves *curve
                                                     starling_results **results,
                                                     starling_error *err);
 
-/* Fits the two-band model of Villar et al. 2019 (ApJ 884, 83): a row for each object, in the order
- * of their first points. Too few points is no failure: the row's fit is null and `reasons` says
- * why. On one kind of device a fit depends on nothing but its own points. */
+/* Fits the two-band model of Villar et al. 2019 (ApJ 884, 83), and forecasts the peak and type: a
+ * row for each object, in the order of their first points. Too few points is no failure: the fit or
+ * the forecast is null and `reasons` says why. On one kind of device a row depends on nothing but
+ * its own points. */
 STARLING_API starling_status starling_fit(starling_engine *engine, const starling_curves *curves,
                                           starling_results **results, starling_error *err);
 

@@ -19,9 +19,9 @@ typedef struct {
 
 #pragma GCC visibility push(default)
 
-const int sizes[SL_FORECAST_INNER_LAYERS + 3] = {
-    SL_FORECAST_INPUTS, SL_FORECAST_WIDTH, SL_FORECAST_WIDTH, SL_FORECAST_WIDTH,
-    SL_FORECAST_OUTPUTS};
+const int sizes[SL_FORECAST_INNER_LAYERS + 3] = {SL_FORECAST_INPUTS, SL_FORECAST_WIDTH,
+                                                 SL_FORECAST_WIDTH, SL_FORECAST_WIDTH,
+                                                 SL_FORECAST_OUTPUTS};
 const int size_count = SL_COUNT(sizes), members = SL_FORECAST_MEMBERS;
 const int r_now_input = SL_FORECAST_INPUT_R_NOW, first_limit_input = INPUT_LIMITS;
 const float clip = SL_FORECAST_CLIP;

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 from curves import Indices
-from examples import Examples, Singles
 from library import Library
 from numpy.typing import NDArray
+
+from examples import Examples, Singles
 
 BATCH_SIZE = 384
 LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.002, 0.2, 0.05

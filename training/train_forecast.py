@@ -17,10 +17,11 @@ from pathlib import Path
 
 import numpy as np
 from curves import Curve, altered, read_curves
-from examples import Examples, make_examples
 from library import Library
 from network import train_ensemble
 from validation import report
+
+from examples import Examples, make_examples
 
 ROOT = Path(__file__).resolve().parent.parent
 WEIGHTS = ROOT / "src/fit/forecast"

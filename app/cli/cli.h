@@ -58,7 +58,8 @@ typedef struct {
     sl_engine_options options;
     bool objective_given, edge_stamps_given, batch_size_given, gpu_margin_given;
     sl_repeated extra_models;
-    sl_flag fit[6];      /* --device, --threads, --batch-size, --gpu-margin, --objective */
+    sl_flag
+        fit[7]; /* --device, --threads, --batch-size, --gpu-margin, --objective, --no-forecast */
     sl_flag classify[7]; /* --models, --btsbot, --model, --edge-stamps, --no-classify, --no-fit */
 } sl_engine_flags;
 

@@ -22,6 +22,8 @@ void sl_engine_flags_init(sl_engine_flags *flags)
         {"objective", SL_FLAG_CHOICE, &options->objective, "likelihood|boom",
          "what the fit minimises: the Gaussian posterior, or BOOM's cost",
          .given = &flags->objective_given},
+        {"no-forecast", SL_FLAG_SWITCH, &options->no_forecast, NULL,
+         "give no forecast of a supernova's peak and type"},
     };
     const sl_flag classify[SL_COUNT(flags->classify)] = {
         {"models", SL_FLAG_TEXT, (void *)&options->models.folder, "DIR",

@@ -162,7 +162,7 @@ static void print_summary(const fit_run *run, int64_t elapsed_ns)
                   {"bad rows", reader->bad_rows},
                   {"unreadable files", run->unreadable}};
     for (int reason = 0; reason < SL_REASON_COUNT; reason++)
-        if (run->reasons[reason])
+        if (run->reasons[reason] && reason != SL_REASON_NOT_ASKED)
             sl_log("  %s: %zu", sl_reason_names[reason], run->reasons[reason]);
     for (size_t i = 0; i < SL_COUNT(counts); i++)
         if (counts[i].count)

@@ -108,13 +108,14 @@ static starling_status record_run(sqlite_sink *self, const sl_output_options *op
     char *sql = sqlite3_mprintf(
         "INSERT INTO runs (format_version, starling_version, started_at, device, options, warning) "
         "VALUES (%d, %Q, " NOW ", %Q, '{\"classify\": %s, "
-        "\"fit\": %s, \"objective\": \"%s\", \"edge_stamps\": \"%s\", \"batch_size\": %d, "
+        "\"fit\": %s, \"forecast\": %s, \"objective\": \"%s\", \"edge_stamps\": \"%s\", "
+        "\"batch_size\": %d, "
         "\"threads\": %d, \"gpu_margin_mib\": %d, \"history\": ' || json_quote(%Q) || '}', %Q)",
         SL_RESULTS_FORMAT_VERSION, STARLING_VERSION, engine->device,
         engine->models->count ? "true" : "false", engine->fits ? "true" : "false",
-        sl_objective_name(engine->objective), sl_edge_stamps_name(engine->edge_stamps),
-        engine->batch_size, engine->threads, engine->gpu_margin_mib, history,
-        engine->untrained ? SL_UNTRAINED_WARNING : NULL);
+        engine->forecasts ? "true" : "false", sl_objective_name(engine->objective),
+        sl_edge_stamps_name(engine->edge_stamps), engine->batch_size, engine->threads,
+        engine->gpu_margin_mib, history, engine->untrained ? SL_UNTRAINED_WARNING : NULL);
     free(history);
     SL_TRY(run_text(self, sql, err));
     self->run = sqlite3_last_insert_rowid(self->database.db);

@@ -73,6 +73,7 @@ class Engine:
         edge_stamps: Literal["corner", "centre"] = "corner",
         classify: bool = True,
         fit: bool = True,
+        forecast: bool = True,
         threads: int | None = None,
         batch_size: int | None = None,
         gpu_margin_mib: int | None = None,
@@ -91,6 +92,7 @@ class Engine:
             edge_stamps=choice("edge_stamps", edge_stamps, ("corner", "centre")),
             no_classify=not classify,
             no_fit=not fit,
+            no_forecast=not forecast,
             threads=_count("threads", threads),
             batch_size=_count("batch_size", batch_size),
             gpu_margin_mib=NO_GPU_MARGIN

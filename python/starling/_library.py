@@ -38,6 +38,8 @@ class Options(ctypes.Structure):
         ("reserved", c_int),
         ("notice", Notice),
         ("notice_context", c_void_p),
+        ("no_forecast", c_int),
+        ("reserved_2", c_int),
     )
 
 

@@ -34,7 +34,7 @@ starling_status sl_copy_sized(const char *name, const void *given, size_t first_
 
 static starling_status check_options(const starling_options *options, starling_error *err)
 {
-    if (options->reserved)
+    if (options->reserved || options->reserved_2)
         return unknown_option(err);
     SL_TRY(sl_check_option("btsbot", (int)options->btsbot, STARLING_BTSBOT_V2, err));
     SL_TRY(sl_check_option("objective", (int)options->objective, STARLING_OBJECTIVE_BOOM, err));
@@ -52,6 +52,7 @@ static starling_status start(starling_engine *self, const starling_options *opti
                    options->extra_model_count},
         .no_classify = options->no_classify != 0,
         .no_fit = options->no_fit != 0,
+        .no_forecast = options->no_forecast != 0,
         .objective = options->objective,
         .edge_stamps = options->edge_stamps,
         .threads = options->threads,

@@ -14,6 +14,7 @@ typedef struct {
     size_t count;
     starling_status (*run_slice)(array_worker *worker, size_t first, int count);
     sl_villar_curve *curves;
+    sl_forecast_curve *forecast_curves;
     sl_result *results;
     const float *images, *features;
     float *scores;
@@ -75,16 +76,18 @@ static starling_status fit_slice(array_worker *worker, size_t first, int count)
     sl_batch view = {.count = count,
                      .capacity = count,
                      .results = job->results + first,
-                     .curves = job->curves + first};
+                     .curves = job->curves + first,
+                     .forecast_curves = job->forecast_curves + first};
     return sl_engine_compute(job->engine, worker->number, &view, &worker->err);
 }
 
-starling_status sl_engine_fit(sl_engine *engine, sl_villar_curve *curves, sl_result *results,
-                              size_t count, starling_error *err)
+starling_status sl_engine_fit(sl_engine *engine, sl_villar_curve *curves,
+                              sl_forecast_curve *forecast_curves, sl_result *results, size_t count,
+                              starling_error *err)
 {
     if (!engine->info.fits)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "this engine was opened without the fit");
-    array_job job = {engine, count, fit_slice, .curves = curves, .results = results};
+    array_job job = {engine, count, fit_slice, curves, forecast_curves, results};
     return run_job(&job, err);
 }
 

@@ -34,8 +34,9 @@ sl_batch *sl_batch_new(int capacity, bool with_images, const sl_engine *reader)
     batch->usable = calloc(slots, sizeof *batch->usable);
     batch->packed = calloc(slots, sizeof *batch->packed);
     batch->curves = calloc(slots, sizeof *batch->curves);
+    batch->forecast_curves = calloc(slots, sizeof *batch->forecast_curves);
     if (batch->alerts && batch->results && batch->usable && batch->packed && batch->curves &&
-        (!with_images || add_model_arrays(batch, reader)))
+        batch->forecast_curves && (!with_images || add_model_arrays(batch, reader)))
         return batch;
     sl_batch_free(batch, reader);
     return NULL;
@@ -58,6 +59,7 @@ void sl_batch_free(sl_batch *batch, const sl_engine *reader)
     free(batch->usable);
     free(batch->packed);
     free(batch->curves);
+    free(batch->forecast_curves);
     free(batch);
 }
 

@@ -53,7 +53,7 @@ static sl_tasks tasks_taken(const sl_engine *engine, const sl_backend_kind *kind
 static void settle_on_cpu(sl_engine_info *info)
 {
     info->workers = info->threads;
-    if (info->models->count || info->fits)
+    if (info->models->count || info->fits || info->forecasts)
         info->batch_size = SL_MIN(info->batch_size, CPU_BATCH);
     else
         info->workers = 1; /* it has nothing to do */
@@ -102,7 +102,8 @@ static starling_status open_share(sl_engine *engine, const sl_backend_kind *kind
 static starling_status open_backends(sl_engine *engine, const sl_listener *listener,
                                      const sl_smoke_test *smoke, starling_error *err)
 {
-    sl_tasks left = model_tasks(engine) | SL_TASK_STAMPS | (engine->info.fits ? SL_TASK_FIT : 0);
+    sl_tasks left = model_tasks(engine) | SL_TASK_STAMPS | (engine->info.fits ? SL_TASK_FIT : 0) |
+                    (engine->info.forecasts ? SL_TASK_FORECAST : 0);
     for (int i = 0; i < SL_BACKEND_KINDS; i++) {
         const sl_backend_kind *kind = sl_backend_kinds[i];
         if (kind->count_devices && kind != engine->device_kind)
@@ -190,6 +191,7 @@ starling_status sl_engine_open(const sl_engine_options *options, sl_engine **eng
         .models = &opened->models,
         .boom = options->boom,
         .fits = !options->no_fit,
+        .forecasts = !options->no_forecast,
         .objective = options->objective,
         .edge_stamps = options->edge_stamps,
     };

@@ -1,4 +1,4 @@
-/* Gives each model and the fit a backend, and runs batches on them. */
+/* Gives each model, the fit and the forecast a backend, and runs batches on them. */
 #pragma once
 
 #include "model/models.h"
@@ -17,7 +17,7 @@ enum {
 typedef struct {
     const char *device; /* "auto" (or NULL), "cpu", "cuda" or "cuda:0,1" */
     sl_model_choice models;
-    bool no_classify, no_fit;
+    bool no_classify, no_fit, no_forecast;
     bool models_on_demand;     /* missing default models fail only an alert that needs them */
     const sl_boom_rules *boom; /* NULL: each survey's default; borrowed for the engine's life */
     starling_objective objective;
@@ -42,7 +42,7 @@ typedef struct {
     bool packs_stamps;             /* a backend decodes stamps; else the host does */
     starling_error missing_models; /* why it has none, with models_on_demand */
     const sl_boom_rules *boom;
-    bool fits;
+    bool fits, forecasts;
     starling_objective objective;
     starling_edge_stamps edge_stamps;
 } sl_engine_info;
@@ -60,10 +60,11 @@ void sl_engine_free_batch(const sl_engine *engine, sl_batch *batch);
  * workers is used by one thread at a time. */
 starling_status sl_engine_run(sl_engine *engine, int worker, sl_batch *batch, starling_error *err);
 
-/* Fits light curves that come without alerts, on all workers. Touches only each result's fit.
- * Nothing else may use the engine meanwhile. */
-starling_status sl_engine_fit(sl_engine *engine, sl_villar_curve *curves, sl_result *results,
-                              size_t count, starling_error *err);
+/* Fits and forecasts light curves that come without alerts, on all workers. Touches only each
+ * result's fit and forecast. Nothing else may use the engine meanwhile. */
+starling_status sl_engine_fit(sl_engine *engine, sl_villar_curve *curves,
+                              sl_forecast_curve *forecast_curves, sl_result *results, size_t count,
+                              starling_error *err);
 
 /* Scores `count` images, [SL_IMAGE_FLOATS] each, with their features, [SL_FEATURE_SETS]
  * [SL_FEATURE_COUNT] each, on all workers. `scores` is [count][SL_MAX_MODELS], with NaN where an

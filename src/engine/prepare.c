@@ -129,7 +129,8 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
         sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "classification is switched off");
 
     sl_villar_curve *curve = batch->curves ? &batch->curves[slot] : NULL;
-    if (!sl_fits_prepare(preparer->engine, &preparer->curves.measured, curve, result))
+    if (!sl_fits_prepare(preparer->engine, &preparer->curves.measured, curve,
+                         &batch->forecast_curves[slot], result))
         return sl_out_of_memory(err);
     return STARLING_OK;
 }

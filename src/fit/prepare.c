@@ -1,10 +1,15 @@
 #include "fit/prepare.h"
 
+#include "fit/forecast/curve.h"
 #include "fit/villar/curve.h"
 
 bool sl_fits_prepare(const sl_engine_info *engine, const sl_photometry *measured,
-                     sl_villar_curve *curve, sl_result *result)
+                     sl_villar_curve *curve, sl_forecast_curve *forecast_curve, sl_result *result)
 {
+    if (engine->forecasts)
+        sl_forecast_prepare(measured, result->jd, forecast_curve, &result->reasons);
+    else
+        sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "the forecast is switched off");
     if (!engine->fits) {
         sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "the fit is switched off");
         return true;

@@ -9,4 +9,4 @@
  * Fills the inputs of the backends, and the parts of `result` that need none. False if memory
  * runs out. */
 bool sl_fits_prepare(const sl_engine_info *engine, const sl_photometry *measured,
-                     sl_villar_curve *curve, sl_result *result);
+                     sl_villar_curve *curve, sl_forecast_curve *forecast_curve, sl_result *result);

@@ -21,4 +21,5 @@ typedef struct {
     uint8_t *usable; /* [slot]: a bit per sl_feature_set whose features and image are good */
     sl_packed_image *packed; /* NULL if none is */
     sl_villar_curve *curves;
+    sl_forecast_curve *forecast_curves;
 } sl_batch;

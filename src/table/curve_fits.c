@@ -10,12 +10,13 @@
 enum { BATCHES_PER_WORKER = 4, LEAST_PER_WORKER = 128 };
 
 static bool prepare(const sl_engine_info *engine, const sl_named_curve *from,
-                    sl_photometry *measured, sl_villar_curve *curve, sl_result *result)
+                    sl_photometry *measured, sl_villar_curve *curve,
+                    sl_forecast_curve *forecast_curve, sl_result *result)
 {
     *result = (sl_result){0};
     memcpy(result->object_id, from->object_id, SL_NAME_SIZE);
     return sl_photometry_measured(from->points, from->count, measured) &&
-           sl_fits_prepare(engine, measured, curve, result);
+           sl_fits_prepare(engine, measured, curve, forecast_curve, result);
 }
 
 static starling_status fit_chunk(sl_named_curve *const *from, size_t count, sl_engine *engine,
@@ -24,15 +25,19 @@ static starling_status fit_chunk(sl_named_curve *const *from, size_t count, sl_e
     sl_villar_curve *curves = calloc(count + 1, sizeof *curves);
     if (!curves)
         return sl_out_of_memory(err);
+    sl_forecast_curve *forecast_curves = calloc(count + 1, sizeof *forecast_curves);
     sl_photometry measured = {0};
-    bool prepared = true;
+    bool prepared = forecast_curves != NULL;
     for (size_t i = 0; i < count && prepared; i++)
-        prepared = prepare(sl_engine_about(engine), from[i], &measured, &curves[i], &results[i]);
+        prepared = prepare(sl_engine_about(engine), from[i], &measured, &curves[i],
+                           &forecast_curves[i], &results[i]);
     starling_status status =
-        prepared ? sl_engine_fit(engine, curves, results, count, err) : sl_out_of_memory(err);
+        prepared ? sl_engine_fit(engine, curves, forecast_curves, results, count, err)
+                 : sl_out_of_memory(err);
     for (size_t i = 0; i < count; i++)
         sl_villar_curve_free(&curves[i]);
     free(curves);
+    free(forecast_curves);
     sl_photometry_free(&measured);
     return status;
 }

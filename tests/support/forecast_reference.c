@@ -179,7 +179,8 @@ sl_forecast reference_forecast(const sl_forecast_curve *curve)
 static void check_values(const char *name, const float *got, const float *want, int count)
 {
     for (int i = 0; i < count; i++)
-        CHECK(close_to(got[i], want[i], 0, 0.002), "%s[%d] is %g, not %g", name, i, got[i], want[i]);
+        CHECK(close_to(got[i], want[i], 0, 0.002), "%s[%d] is %g, not %g", name, i, got[i],
+              want[i]);
 }
 
 void check_forecast(const sl_forecast *got, const sl_forecast *want)

@@ -1,4 +1,5 @@
-/* The forecast's process and networks as they are defined, in float64, and curves to try them on. */
+/* The forecast's process and networks as they are defined, in float64, and curves to try them on.
+ */
 #pragma once
 
 #include "base/random.h"

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "backend/backend.h"
+#include "backend/cpu/forecast_cpu.h"
 #include "backend/cpu/villar_cpu.h"
 
 typedef struct {
@@ -18,6 +19,10 @@ static starling_status submit(sl_backend *self, int worker, sl_batch *batch, sta
         for (int slot = 0; slot < batch->count; slot++)
             sl_villar_fit_curve(&batch->curves[slot], state->plan.objective, state->path,
                                 &batch->results[slot].fit);
+    if (state->plan.tasks & SL_TASK_FORECAST && batch->forecast_curves)
+        for (int slot = 0; slot < batch->count; slot++)
+            sl_forecast_on_cpu(&sl_forecast_trained, &batch->forecast_curves[slot],
+                               &batch->results[slot].forecast);
     return STARLING_OK;
 }
 
@@ -35,4 +40,5 @@ static starling_status open_backend(const sl_backend_plan *plan, sl_backend **ba
     return STARLING_OK;
 }
 
-const sl_backend_kind sl_cpu_backend = {"the CPU", SL_TASK_FIT, .open = open_backend};
+const sl_backend_kind sl_cpu_backend = {"the CPU", SL_TASK_FIT | SL_TASK_FORECAST,
+                                        .open = open_backend};

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "backend/cuda/forecast/forecast.cuh"
 #include "backend/cuda/layout.cuh"
 #include "backend/cuda/stamps/stamps.cuh"
 #include "backend/cuda/villar/villar.cuh"
@@ -22,7 +23,8 @@ typedef struct {
     sl_cuda_stamps stamps;
     bool classifying; /* the batch that is submitted */
     sl_classifier_launch launches[SL_CLASSIFIER_ARCHITECTURES];
-    sl_cuda_fitter *fitter; /* NULL if the plan has no fit */
+    sl_cuda_fitter *fitter;         /* NULL if the plan has no fit */
+    sl_cuda_forecaster *forecaster; /* or no forecast */
 } cuda_worker;
 
 typedef struct {
@@ -70,6 +72,8 @@ static starling_status queue_batch(const sl_backend_plan *plan, cuda_worker *wor
         SL_TRY(submit_classifiers(worker, batch, err));
     if (worker->fitter && batch->curves)
         SL_TRY(sl_cuda_fitter_submit(worker->fitter, batch, err));
+    if (worker->forecaster && batch->forecast_curves)
+        SL_TRY(sl_cuda_forecaster_submit(worker->forecaster, batch, err));
     SL_CUDA_TRY(cudaEventRecord(worker->done, worker->stream));
     return STARLING_OK;
 }
@@ -122,6 +126,8 @@ static starling_status wait_for_batch(sl_backend *base, int index, sl_batch *bat
     }
     if (worker->fitter && batch->curves)
         sl_cuda_fitter_collect(worker->fitter, batch);
+    if (worker->forecaster && batch->forecast_curves)
+        sl_cuda_forecaster_collect(worker->forecaster, batch);
     return STARLING_OK;
 }
 
@@ -132,6 +138,7 @@ static void close_worker(cuda_worker *worker, int device)
     cudaStreamSynchronize(worker->stream);
     sl_cuda_stamps_close(&worker->stamps);
     sl_cuda_fitter_close(worker->fitter);
+    sl_cuda_forecaster_close(worker->forecaster);
     sl_cuda_pinned_free(device, worker->host_scores);
     if (worker->done)
         cudaEventDestroy(worker->done);
@@ -162,6 +169,10 @@ static starling_status open_worker(cuda_backend *self, const sl_cuda_layout *lay
     if (plan->tasks & SL_TASK_FIT)
         SL_TRY(sl_cuda_fitter_open(plan->batch_size, plan->objective, share + layout->fitter,
                                    worker->stream, &worker->fitter, err));
+    if (plan->tasks & SL_TASK_FORECAST)
+        SL_TRY(sl_cuda_forecaster_open(plan->batch_size, self->memory + layout->forecast_weights,
+                                       share + layout->forecaster, worker->stream,
+                                       &worker->forecaster, err));
     if (!(plan->tasks & SL_MODEL_TASKS))
         return STARLING_OK;
 
@@ -193,7 +204,7 @@ static starling_status start(cuda_backend *self, starling_error *err)
         return sl_out_of_memory(err);
     for (int i = 0; i < self->plan.workers; i++)
         SL_TRY(open_worker(self, &layout, i, err));
-    if (!(self->plan.tasks & SL_MODEL_TASKS))
+    if (layout.weight_bytes == 0)
         return STARLING_OK;
     return sl_cuda_load_weights(&self->plan, &layout, self->memory, self->workers[0].stream, err);
 }
@@ -223,7 +234,8 @@ static starling_status open_backend(const sl_backend_plan *plan, sl_backend **ba
 }
 
 const sl_backend_kind sl_cuda_backend = {"cuda",
-                                         SL_MODEL_TASKS | SL_TASK_STAMPS | SL_TASK_FIT,
+                                         SL_MODEL_TASKS | SL_TASK_STAMPS | SL_TASK_FIT |
+                                             SL_TASK_FORECAST,
                                          sl_cuda_covers,
                                          open_backend,
                                          sl_cuda_device_count,

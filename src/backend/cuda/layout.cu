@@ -3,7 +3,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "backend/cuda/forecast/forecast.cuh"
 #include "backend/cuda/stamps/stamps.cuh"
 #include "backend/cuda/villar/villar.cuh"
 
@@ -50,6 +52,11 @@ sl_cuda_layout sl_cuda_lay_out(const sl_backend_plan *plan)
     layout.fitter =
         sl_add_part(&layout.share_bytes,
                     plan->tasks & SL_TASK_FIT ? sl_cuda_fitter_device_bytes(plan->batch_size) : 0);
+    if (plan->tasks & SL_TASK_FORECAST) {
+        layout.forecast_weights = sl_add_part(&layout.weight_bytes, sizeof sl_forecast_trained);
+        layout.forecaster =
+            sl_add_part(&layout.share_bytes, sl_cuda_forecaster_device_bytes(plan->batch_size));
+    }
     layout.total_bytes = sl_round_up(
         layout.weight_bytes + (size_t)plan->workers * layout.share_bytes, DEVICE_PAGE_BYTES);
     return layout;
@@ -103,6 +110,9 @@ static cudaError_t pack_and_upload(const sl_backend_plan *plan, const sl_cuda_la
         SL_CUDA_PASS(kernels->configure());
         kernels->pack(network, staging + layout->weights[model]);
     }
+    if (plan->tasks & SL_TASK_FORECAST)
+        memcpy(staging + layout->forecast_weights, &sl_forecast_trained,
+               sizeof sl_forecast_trained);
     SL_CUDA_PASS(
         cudaMemcpyAsync(memory, staging, layout->weight_bytes, cudaMemcpyHostToDevice, stream));
     return cudaStreamSynchronize(stream);

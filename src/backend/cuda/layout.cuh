@@ -6,8 +6,9 @@
 /* The weights, which all workers share, then one share for each worker. Offsets are bytes. */
 typedef struct {
     size_t weights[SL_MAX_MODELS]; /* of the models in the plan's mask */
-    size_t weight_bytes;
-    size_t images, features, scores, stamps, scratch, fitter; /* from the start of a share */
+    size_t forecast_weights, weight_bytes;
+    /* From the start of a share. */
+    size_t images, features, scores, stamps, scratch, fitter, forecaster;
     size_t share_bytes;
     size_t total_bytes;
 } sl_cuda_layout;

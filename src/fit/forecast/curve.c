@@ -27,7 +27,8 @@ static bool has_companion(const sl_photometry *measured, const sl_point *point)
     for (const sl_point *p = point + 1; p != end && p->jd - point->jd <= COMPANION_DAYS; p++)
         if (is_significant(p))
             return true;
-    for (const sl_point *p = point; p != measured->points && point->jd - p[-1].jd <= COMPANION_DAYS;)
+    for (const sl_point *p = point;
+         p != measured->points && point->jd - p[-1].jd <= COMPANION_DAYS;)
         if (is_significant(--p))
             return true;
     return false;
@@ -115,9 +116,9 @@ static bool merge(const sl_photometry *measured, const episode *span, double day
         latest[point->band]->weighted_mag += weight * mag;
     }
     for (const run *r = runs; r != runs + count; r++)
-        curve->points[curve->count++] =
-            (sl_forecast_point){(float)(r->weighted_t / r->weight),
-                                (float)(r->weighted_mag / r->weight), (float)(1 / sqrt(r->weight)), r->band};
+        curve->points[curve->count++] = (sl_forecast_point){(float)(r->weighted_t / r->weight),
+                                                            (float)(r->weighted_mag / r->weight),
+                                                            (float)(1 / sqrt(r->weight)), r->band};
     return true;
 }
 
@@ -136,9 +137,9 @@ static bool is_like_training(sl_forecast_point brightest, sl_reasons *reasons)
         sl_reasons_add(reasons, SL_REASON_OUTSIDE_TRAINING,
                        "no forecast, as a point is brighter than magnitude %g", BRIGHTEST_CURVE);
     else if (brightest.mag > DIM && brightest.mag_err < LEAST_DIM_ERROR)
-        sl_reasons_add(reasons, SL_REASON_OUTSIDE_TRAINING,
-                       "no forecast, as the curve is fainter than magnitude %g and deeper than ZTF's",
-                       DIM);
+        sl_reasons_add(
+            reasons, SL_REASON_OUTSIDE_TRAINING,
+            "no forecast, as the curve is fainter than magnitude %g and deeper than ZTF's", DIM);
     else
         return true;
     return false;
@@ -157,8 +158,9 @@ static void add_limits(const sl_photometry *measured, const sl_point *end, doubl
             continue;
         least_noise[point->band] = point->flux_err;
         double mag = sl_mag_from_flux(SL_LIMIT_SIGMAS * point->flux_err);
-        curve->limits[curve->limit_count++] = (sl_forecast_point){
-            (float)(point->jd - curve->first_jd), (float)(mag - curve->brightest_mag), 0, point->band};
+        curve->limits[curve->limit_count++] =
+            (sl_forecast_point){(float)(point->jd - curve->first_jd),
+                                (float)(mag - curve->brightest_mag), 0, point->band};
     }
 }
 

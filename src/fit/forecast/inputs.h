@@ -16,8 +16,9 @@ enum {
 
 #define EARLIEST_TIME (-2.0f) /* days from the first detection */
 
-FORECAST_TABLE float FORECAST_PHASES[TIME_FIRST] = { /* days */
-    3, 0, -3, -7, -15, -20, -15, -10, -6, -3, 0, 3, 6, 10, 15, 20, 25, 30, 40, 55, 75, 110};
+FORECAST_TABLE float FORECAST_PHASES[TIME_FIRST] = {/* days */
+                                                    3, 0, -3, -7, -15, -20, -15, -10, -6, -3, 0,
+                                                    3, 6, 10, 15, 20,  25,  30,  40,  55, 75, 110};
 
 /* Where each kind of input starts. */
 enum {
@@ -36,7 +37,8 @@ FORECAST_INLINE float forecast_time(const sl_forecast_curve *curve, int time)
 {
     if (time == TIME_FIRST)
         return 0;
-    return FORECAST_PHASES[time] + (time < TIMES_NEAR_NOW ? forecast_now(curve) : curve->brightest_t);
+    return FORECAST_PHASES[time] +
+           (time < TIMES_NEAR_NOW ? forecast_now(curve) : curve->brightest_t);
 }
 
 /* Further from the detections, the process says nothing. */
@@ -189,7 +191,7 @@ FORECAST_INLINE void forecast_put_limits(const forecast_process *process,
 FORECAST_INLINE void forecast_choose_times(forecast_process *process,
                                            const sl_forecast_curve *curve)
 {
-    FORECAST_SHARE_OUT(time, PROCESS_TIMES)
+    FORECAST_SHARE_OUT (time, PROCESS_TIMES)
         process->times[time] = fmaxf(forecast_time(curve, time), EARLIEST_TIME);
     FORECAST_SYNC();
 }
@@ -197,9 +199,9 @@ FORECAST_INLINE void forecast_choose_times(forecast_process *process,
 FORECAST_INLINE void forecast_put_inputs(const forecast_process *process,
                                          const sl_forecast_curve *curve, float *inputs)
 {
-    FORECAST_SHARE_OUT(time, TIME_FIRST)
+    FORECAST_SHARE_OUT (time, TIME_FIRST)
         forecast_put_reading(process, curve, time, inputs);
-    FORECAST_SHARE_OUT(once, 1) {
+    FORECAST_SHARE_OUT (once, 1) {
         forecast_put_summaries(process, curve, inputs + INPUT_SUMMARIES);
         forecast_put_limits(process, curve, inputs + INPUT_LIMITS);
     }

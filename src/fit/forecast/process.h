@@ -28,7 +28,7 @@ enum { FORECAST_STRIP = 16 }; /* columns that a thread takes at once, as vectors
 
 #define PROCESS_MEAN 0.5f      /* mag, below the brightest point */
 #define PROCESS_VARIANCE 1.21f /* mag^2 */
-#define PROCESS_LENGTH 0.9f /* in ln(days) */
+#define PROCESS_LENGTH 0.9f    /* in ln(days) */
 #define PROCESS_AGE 12.0f      /* days before the first detection, where the logarithm starts */
 #define PROCESS_FLOOR 0.03f    /* mag, added to every error in quadrature */
 
@@ -156,20 +156,20 @@ FORECAST_INLINE float process_roughness(const forecast_process *process, int cou
 /* Sets process->readings at process->times, and process->roughness. */
 FORECAST_INLINE void process_solve(forecast_process *process, const sl_forecast_curve *curve)
 {
-    FORECAST_SHARE_OUT(column, PROCESS_COLUMNS)
+    FORECAST_SHARE_OUT (column, PROCESS_COLUMNS)
         process_place_column(process, curve, column);
     FORECAST_SYNC();
     for (int row = 0; row < curve->count; row++) {
-        FORECAST_SHARE_OUT(strip, PROCESS_COLUMNS / FORECAST_STRIP) {
+        FORECAST_SHARE_OUT (strip, PROCESS_COLUMNS / FORECAST_STRIP) {
             int first = strip * FORECAST_STRIP;
             if (first + FORECAST_STRIP > row && (first < curve->count || first >= PROCESS_R_COLUMN))
                 process_eliminate(process, &curve->points[row], row, first);
         }
         FORECAST_SYNC();
     }
-    FORECAST_SHARE_OUT(time, PROCESS_TIMES)
+    FORECAST_SHARE_OUT (time, PROCESS_TIMES)
         process->readings[time] = process_read(process, curve->count, time);
-    FORECAST_SHARE_OUT(once, 1)
+    FORECAST_SHARE_OUT (once, 1)
         process->roughness = process_roughness(process, curve->count);
     FORECAST_SYNC();
 }

@@ -13,7 +13,7 @@ struct sl_cuda_forecaster {
     sl_forecast_answer *host_answers;
 };
 
-/* Offsets in bytes, after the weights. */
+/* Offsets in bytes. */
 typedef struct {
     size_t curves, inputs, answers, total;
 } device_parts;
@@ -21,7 +21,6 @@ typedef struct {
 static device_parts lay_out(size_t batch_size)
 {
     device_parts parts = {};
-    sl_add_part(&parts.total, sizeof(sl_forecast_weights));
     parts.curves = sl_add_part(&parts.total, batch_size * sizeof(sl_forecast_curve));
     parts.inputs = sl_add_part(&parts.total, batch_size * SL_FORECAST_INPUTS * sizeof(float));
     parts.answers = sl_add_part(&parts.total, batch_size * sizeof(sl_forecast_answer));
@@ -30,11 +29,10 @@ static device_parts lay_out(size_t batch_size)
 
 size_t sl_cuda_forecaster_device_bytes(int batch_size) { return lay_out(batch_size).total; }
 
-starling_status sl_cuda_forecaster_open(int batch_size, void *device_memory, cudaStream_t stream,
-                                        sl_cuda_forecaster **forecaster, starling_error *err)
+starling_status sl_cuda_forecaster_open(int batch_size, const void *weights, void *device_memory,
+                                        cudaStream_t stream, sl_cuda_forecaster **forecaster,
+                                        starling_error *err)
 {
-    SL_CUDA_TRY(cudaMemcpyAsync(device_memory, &sl_forecast_trained, sizeof sl_forecast_trained,
-                                cudaMemcpyHostToDevice, stream));
     sl_cuda_forecaster *opened = (sl_cuda_forecaster *)calloc(1, sizeof *opened);
     size_t pinned_bytes = batch_size * (sizeof(sl_forecast_curve) + sizeof(sl_forecast_answer));
     if (!opened || cudaMallocHost(&opened->host_curves, pinned_bytes) != cudaSuccess) {
@@ -45,7 +43,7 @@ starling_status sl_cuda_forecaster_open(int batch_size, void *device_memory, cud
     opened->stream = stream;
     device_parts parts = lay_out(batch_size);
     char *memory = (char *)device_memory;
-    opened->work.weights = (const sl_forecast_weights *)memory;
+    opened->work.weights = (const sl_forecast_weights *)weights;
     opened->work.curves = (const sl_forecast_curve *)(memory + parts.curves);
     opened->work.inputs = (float *)(memory + parts.inputs);
     opened->work.answers = (sl_forecast_answer *)(memory + parts.answers);

@@ -10,11 +10,11 @@ static __global__ __launch_bounds__(PROCESS_COLUMNS) void make_inputs(sl_forecas
     __shared__ forecast_process process;
     __shared__ sl_forecast_curve curve;
     __shared__ float inputs[SL_FORECAST_INPUTS];
-    FORECAST_SHARE_OUT(word, (int)(sizeof curve / sizeof(uint32_t)))
+    FORECAST_SHARE_OUT (word, (int)(sizeof curve / sizeof(uint32_t)))
         ((uint32_t *)&curve)[word] = ((const uint32_t *)&work.curves[blockIdx.x])[word];
     __syncthreads();
     forecast_inputs(&process, &curve, inputs);
-    FORECAST_SHARE_OUT(i, SL_FORECAST_INPUTS)
+    FORECAST_SHARE_OUT (i, SL_FORECAST_INPUTS)
         work.inputs[blockIdx.x * SL_FORECAST_INPUTS + i] =
             forecast_standardise(work.weights, i, inputs[i]);
     if (threadIdx.x == 0)
@@ -63,7 +63,7 @@ static __global__ __launch_bounds__(NETWORK_THREADS) void run_networks(sl_foreca
     __shared__ group_values inputs[SL_FORECAST_INPUTS];
     __shared__ group_values hidden[SL_FORECAST_MEMBERS][SL_FORECAST_WIDTH];
     int first = blockIdx.x * GROUP;
-    FORECAST_SHARE_OUT(i, GROUP * SL_FORECAST_INPUTS) {
+    FORECAST_SHARE_OUT (i, GROUP * SL_FORECAST_INPUTS) {
         int curve = i / SL_FORECAST_INPUTS;
         inputs[i % SL_FORECAST_INPUTS].of[curve] =
             first + curve < work.count ? work.inputs[first * SL_FORECAST_INPUTS + i] : 0;
@@ -86,7 +86,7 @@ static __global__ __launch_bounds__(NETWORK_THREADS) void run_networks(sl_foreca
     units[unit] = sums;
     __syncthreads();
 
-    FORECAST_SHARE_OUT(i, SL_MIN((int)GROUP, work.count - first) * SL_FORECAST_OUTPUTS) {
+    FORECAST_SHARE_OUT (i, SL_MIN((int)GROUP, work.count - first) * SL_FORECAST_OUTPUTS) {
         int curve = i / SL_FORECAST_OUTPUTS, output = i % SL_FORECAST_OUTPUTS;
         float mean = 0;
         for (int m = 0; m < SL_FORECAST_MEMBERS; m++)
