@@ -166,6 +166,9 @@ static starling_status set_up(sl_engine *engine, const sl_engine_options *option
     else
         settle_on_cpu(&engine->info);
     SL_TRY(open_backends(engine, &options->listener, &smoke, err));
+    if (choice.kind && smoke.no_runtime.status != STARLING_OK)
+        sl_tell(&options->listener, "the GPU's scores were not checked at start-up: %s",
+                smoke.no_runtime.message);
     if (choice.why_no_gpu.status != STARLING_OK)
         sl_tell(&options->listener, "device: %s, as no GPU can be used: %s", engine->info.device,
                 choice.why_no_gpu.message);

@@ -60,9 +60,9 @@ starling_status sl_smoke_prepare(sl_smoke_test *test, const sl_model_set *models
         return STARLING_OK;
     sl_backend_plan plan = {models, model_mask, .batch_size = SL_SMOKE_ALERTS, .workers = 1};
     sl_backend *runtime;
-    starling_status status = sl_ort_backend.open(&plan, &runtime, err);
+    starling_status status = sl_ort_backend.open(&plan, &runtime, &test->no_runtime);
     if (status != STARLING_OK)
-        return status == STARLING_UNAVAILABLE ? STARLING_OK : status;
+        return status == STARLING_UNAVAILABLE ? STARLING_OK : sl_pass_on(err, &test->no_runtime);
     test->model_mask = model_mask;
     status = score_made_up_alerts(runtime, SL_SMOKE_ALERTS, test->expected, err);
     runtime->close(runtime);

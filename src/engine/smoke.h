@@ -6,7 +6,8 @@
 enum { SL_SMOKE_ALERTS = 2 };
 
 typedef struct {
-    uint32_t model_mask; /* the models that have expected scores; none without ONNX Runtime */
+    uint32_t model_mask;       /* the models that have expected scores */
+    starling_error no_runtime; /* why none has, if ONNX Runtime is missing */
     float expected[SL_SMOKE_ALERTS][SL_MAX_MODELS];
 } sl_smoke_test;
 
