@@ -155,10 +155,23 @@ BOOM_DATABASE__PASSWORD="$SECRET\\n$EMPTY"
     return [yaml.encode(), f"{yaml}\0{dotenv}".encode()]
 
 
+def stamp():
+    return [first_alert()[1][name]["stampData"] for name in STAMPS]
+
+
+def gzip_streams():
+    packet = simulated()[0][0]
+    members = [
+        gzip.compress(packet[at : at + 9000], at // 9000, mtime=0) for at in (0, 9000, 54000)
+    ]
+    return [bytes([size]) + data for size in (40, 91) for data in (*members, b"".join(members))]
+
+
 SEEDS = {
     make.__name__: make
     for make in (avro, schema, alert, fits, table, history, results, onnx, s3, config)
 }
+SEEDS |= {"stamp": stamp, "gzip": gzip_streams}
 
 
 def write_seeds(target, folder):

@@ -8,8 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FUZZ_TARGETS(X)                                                                            \
-    X(avro) X(schema) X(alert) X(fits) X(table) X(history) X(results) X(onnx) X(s3) X(config)
+/* clang-format off */
+#define FUZZ_TARGETS(X) \
+    X(avro) X(schema) X(alert) X(fits) X(table) X(history) \
+    X(results) X(onnx) X(s3) X(config) X(gzip) X(stamp)
+/* clang-format on */
 
 #define FUZZ_DECLARE(name) void fuzz_##name(sl_bytes input);
 FUZZ_TARGETS(FUZZ_DECLARE)
