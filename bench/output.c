@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -18,7 +20,7 @@ static starling_status write_rows(const char *path, sl_result *batch, long batch
                                   starling_error *err)
 {
     sl_sink *sink;
-    SL_TRY(sl_output_open(&(sl_output_options){.path = path, .engine = engine_without_models()},
+    SL_TRY(sl_output_open(&(sl_output_options){.path = path, .repeatable = true, .engine = engine_without_models()},
                           &sink, err));
     sl_random random = {2};
     for (long done = 1; done <= batches; done++) {
@@ -43,14 +45,19 @@ static starling_status read_rows(const char *path, starling_error *err)
     return status;
 }
 
+static int64_t process_cpu_ns(void) { return clock() * (SL_SECOND / CLOCKS_PER_SEC); }
+
 static starling_status measure(const char *folder, const char *format, sl_result *batch,
                                long batches, starling_error *err)
 {
     char path[4096];
     snprintf(path, sizeof path, "%s/bench-%d.%s", folder, getpid(), format);
-    int64_t wall = sl_now_ns(), start = sl_thread_cpu_ns();
+    int64_t wall = sl_now_ns(), start = process_cpu_ns(), caller = sl_thread_cpu_ns();
     SL_TRY(write_rows(path, batch, batches, err));
-    int64_t written = sl_thread_cpu_ns();
+    int64_t written = process_cpu_ns();
+    caller = sl_thread_cpu_ns() - caller;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
     wall = sl_now_ns() - wall;
     SL_TRY(read_rows(path, err));
     struct stat file = {0};
@@ -58,9 +65,9 @@ static starling_status measure(const char *folder, const char *format, sl_result
     unlink(path);
     double rows = (double)batches * BATCH, us = rows * SL_US;
     printf("{\"format\":\"%s\",\"rows\":%.0f,\"write_cpu_us\":%.1f,\"write_wall_us\":%.1f,"
-           "\"read_cpu_us\":%.1f,\"bytes_per_row\":%.0f}\n",
-           format, rows, (written - start) / us, wall / us, (sl_thread_cpu_ns() - written) / us,
-           file.st_size / rows);
+           "\"caller_cpu_us\":%.1f,\"read_cpu_us\":%.1f,\"bytes_per_row\":%.0f,\"peak_mib\":%ld}\n",
+           format, rows, (written - start) / us, wall / us, caller / us,
+           (process_cpu_ns() - written) / us, file.st_size / rows, usage.ru_maxrss >> 10);
     return STARLING_OK;
 }
 
@@ -90,20 +97,26 @@ static starling_status draw_full_rows(sl_result *batch, starling_error *err)
     return STARLING_OK;
 }
 
+static bool is_listed(const char *list, const char *format)
+{
+    const char *found = strstr(list, format);
+    return found && (found == list || found[-1] == ',');
+}
+
 int main(int argc, char **argv)
 {
-    static const char *const formats[] = {"sqlite", "csv", "jsonl"};
+    static const char *const formats[] = {"sqlite", "csv", "jsonl", "parquet", "fits", "ecsv", "vot"};
     static sl_result batch[BATCH];
     long batches = (argc > 2 ? strtol(argv[2], NULL, 10) : 30000) / BATCH;
     if (argc < 2 || batches < 1) {
-        fputs("Usage: output FOLDER [ROWS [sqlite,csv,jsonl [RESULTS]]]\n", stderr);
+        fputs("Usage: output FOLDER [ROWS [FORMAT,... [RESULTS]]]\n", stderr);
         return 2;
     }
     starling_error err;
     starling_status status =
         argc > 4 ? read_sample(argv[4], batch, &err) : draw_full_rows(batch, &err);
     for (size_t i = 0; i < SL_COUNT(formats) && status == STARLING_OK; i++)
-        if (argc < 4 || strstr(argv[3], formats[i]))
+        if (argc < 4 || is_listed(argv[3], formats[i]))
             status = measure(argv[1], formats[i], batch, batches, &err);
     if (status != STARLING_OK)
         fprintf(stderr, "%s\n", err.message);

@@ -101,5 +101,6 @@ starling_status sl_stream_open_sink(const sl_stream_flags *flags, sl_output_opti
         return sl_kafka_sink_open(&options, sink, err);
     }
     output.append = output.append || flags->group;
+    output.repeatable = !flags->group;
     return sl_output_open(&output, sink, err);
 }

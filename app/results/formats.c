@@ -5,19 +5,24 @@
 #include <strings.h>
 
 #include "results/csv_reader.h"
+#include "results/ecsv.h"
+#include "results/fits_table.h"
 #include "results/json_reader.h"
 #include "results/line_sink.h"
+#include "results/parquet.h"
 #include "results/sqlite_reader.h"
 #include "results/sqlite_sink.h"
+#include "results/table_reader.h"
+#include "results/votable.h"
 
 static const sl_result_format formats[] = {
-    {{".sqlite", ".sqlite3", ".db", ""},
-     sl_is_sqlite,
-     sl_sqlite_sink_open,
-     sl_sqlite_results_open,
-     true},
-    {{".jsonl", ".ndjson"}, sl_is_json_lines, sl_json_sink_open, sl_json_results_open, true},
-    {{".csv"}, NULL, sl_csv_sink_open, sl_csv_results_open, true}, /* reads all the rest */
+    {{".sqlite", ".sqlite3", ".db", ""}, sl_is_sqlite, sl_sqlite_results_open, sl_sqlite_sink_open},
+    {{".jsonl", ".ndjson"}, sl_is_json_lines, sl_json_results_open, sl_json_sink_open},
+    {{".parquet", ".parq"}, sl_is_parquet, sl_table_results_open, NULL, sl_write_parquet},
+    {{".fits", ".fit"}, sl_is_fits_table, sl_table_results_open, NULL, sl_write_fits_table},
+    {{".ecsv"}, sl_is_ecsv, sl_table_results_open, NULL, sl_write_ecsv},
+    {{".vot", ".votable"}, sl_is_votable, sl_table_results_open, NULL, sl_write_votable},
+    {{".csv"}, NULL, sl_csv_results_open, sl_csv_sink_open}, /* reads all the rest */
 };
 
 starling_status sl_format_named(const char *path, const sl_result_format **format,

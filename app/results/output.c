@@ -38,6 +38,14 @@ starling_status sl_output_open(const sl_output_options *options, sl_sink **sink,
     sl_schema *schema;
     SL_TRY(sl_format_named(options->path, &format, err));
     SL_TRY(sl_output_spares_inputs(options->path, options->inputs, options->input_count, err));
+    if (format->write_whole && (options->resume.skip || options->append))
+        return sl_fail(err, STARLING_BAD_ARGUMENT,
+                       "a %s file cannot be added to, so it does not suit %s. Write .sqlite, .csv "
+                       "or .jsonl, and convert that with `starling select`",
+                       format->extensions[0],
+                       options->resume.skip ? "--resume" : "a stream without --until-end");
     SL_TRY(sl_output_schema(options, &schema, err));
-    return format->open_sink(options, schema, sink, err);
+    return format->write_whole
+               ? sl_whole_sink_open(format->write_whole, options, schema, sink, err)
+               : format->open_sink(options, schema, sink, err);
 }
