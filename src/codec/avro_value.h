@@ -18,9 +18,11 @@ static inline sl_avro_cursor sl_avro_cursor_over(sl_bytes bytes)
                             .end = bytes.size ? bytes.data + bytes.size : bytes.data};
 }
 
+typedef enum { SL_AVRO_ABSENT, SL_AVRO_INTEGER, SL_AVRO_REAL, SL_AVRO_TEXT } sl_avro_form;
+
 /* A scalar, whichever of Avro's types it was written as. All zeros is absent. */
 typedef struct {
-    enum { SL_AVRO_ABSENT, SL_AVRO_INTEGER, SL_AVRO_REAL, SL_AVRO_TEXT } form;
+    sl_avro_form form;
     int64_t integer; /* of an int, long or boolean */
     double number;   /* of an integer or a real */
     sl_bytes text;   /* of a string or bytes, borrowed from the cursor; or an enum's symbol */

@@ -151,8 +151,8 @@ static void test_real_alerts_match_onnx_runtime(void **)
     sl_preparer_decode_stamps(preparer);
     const char *folder = shared_or_skip("alerts/ztf");
     sl_source *source;
-    sl_files_options options = {};
-    CHECK_OK(sl_files_open(&folder, 1, &options, &source, &err));
+    sl_files_options reading = {};
+    CHECK_OK(sl_files_open(&folder, 1, &reading, &source, &err));
     while (batch->count < batch->capacity &&
            source->read(source, 0, &batch->alerts[batch->count], &err) == SL_READ_ALERT)
         CHECK_OK(sl_prepare(preparer, batch, batch->count++, &err));
