@@ -84,7 +84,10 @@ starling_status starling_villar_covariance(const starling_curves *curves, const 
     bool prepared = sl_photometry_measured(named->points, named->count, &measured);
     while (measured.count && measured.points[measured.count - 1].jd > last_jd)
         measured.count--;
-    prepared = prepared && sl_villar_prepare(&measured, objective, &curve, &reasons);
+    sl_nights nights = {0};
+    prepared = prepared && sl_nights_build(&nights, &measured) &&
+               sl_villar_prepare(&measured, &nights, objective, &curve, &reasons);
+    sl_nights_free(&nights);
     bool fittable = prepared && curve.counts[SL_VILLAR_R] > 0;
     if (fittable)
         sl_villar_covariance(&curve, objective, &fit, (double (*)[SL_VILLAR_DIMENSIONS])covariance);

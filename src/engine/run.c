@@ -1,6 +1,7 @@
 /* One batch on one worker. */
 #include "engine/prepare.h"
 #include "engine/state.h"
+#include "fit/villar/review.h"
 
 #include <math.h>
 
@@ -28,6 +29,8 @@ starling_status sl_engine_compute(sl_engine *engine, int worker, sl_batch *batch
         if (backend && backend->wait)
             SL_TRY(backend->wait(backend, number, batch, err));
     }
+    for (int slot = 0; status == STARLING_OK && batch->curves && slot < batch->count; slot++)
+        sl_villar_review(&batch->curves[slot], &batch->results[slot].fit);
     return status;
 }
 

@@ -14,5 +14,10 @@ bool sl_fits_prepare(const sl_engine_info *engine, const sl_photometry *measured
         sl_reasons_add(&result->reasons, SL_REASON_NOT_ASKED, "the fit is switched off");
         return true;
     }
-    return sl_villar_prepare(measured, engine->objective, curve, &result->reasons);
+    sl_nights nights;
+    bool prepared =
+        sl_nights_build(&nights, measured) &&
+        sl_villar_prepare(measured, &nights, engine->objective, curve, &result->reasons);
+    sl_nights_free(&nights);
+    return prepared;
 }

@@ -150,18 +150,22 @@ static const sl_field_row villar_band[] = {
 
 #define PARENT sl_villar_fit
 static const sl_field_row villar_fit[] = {
-    {VALUE(reduced_chi2, "", "Chi-square, with extra_sigma, per degree of freedom")},
+    {VALUE(reduced_chi2, "", "BOOM's: chi-square, with extra_sigma, over max(points - 14, 1)")},
     {GROUP(bands[SL_VILLAR_R], "", "", villar_band), .band = "r"},
     {GROUP(bands[SL_VILLAR_G], "", "", villar_band), .band = "g"},
-    {VALUE(peak_flux, "uJy", "The largest flux fitted")},
-    {VALUE(reference_jd, "JD", "Time of the brightest r point, from which phases count")},
+    {VALUE(peak_flux, "uJy", "The largest trusted flux")},
+    {VALUE(reference_jd, "JD", "Time of the brightest trusted r point, from which phases count")},
     {VALUE(g_minus_r, "mag", "The model's colour at its r peak")},
     {VALUE(g_minus_r_err, "mag", "Its 1-sigma error")},
     {VALUE(cost, "", "The objective at the fit")},
     {VALUE(on_bound, "", "A parameter rests on a bound of the search")},
-    {VALUE(negative_flux, "", "Points fainter than the template were fitted as brightenings")},
+    {VALUE(negative_flux, "", "It has points fainter than the template: left out, or under boom fitted as brightenings")},
     {VALUE(before_peak, "", "The light curve may not have peaked yet")},
     {VALUE(poor_fit, "", "The model describes the points badly")},
+    {VALUE(peak_not_seen, "", "No rise or no point near the peak was seen, so it may have been brighter")},
+    {VALUE(breaks_limits, "", "The model is over 0.75 mag brighter than a non-detection allows")},
+    {VALUE(chi2_per_dof, "", "Goodness of fit that compares across curves; near 1 is good")},
+    {VALUE(n_rejected, "", "Outliers and negative subtractions that were left out")},
     {0}};
 #undef PARENT
 

@@ -1,5 +1,6 @@
 #include "record/photometry.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool sl_band_from_name(const char *name, starling_band *band)
@@ -70,13 +71,28 @@ bool sl_photometry_sort(sl_photometry *photometry)
     return true;
 }
 
+/* Ties are broken too, so that no sum depends on the order of a table's rows. */
+static int compare_points(const void *left, const void *right)
+{
+    const sl_point *a = left, *b = right;
+    const double keys[][2] = {
+        {a->jd, b->jd},     {a->band, b->band},         {a->kind, b->kind},
+        {a->flux, b->flux}, {a->flux_err, b->flux_err}, {a->negative, b->negative}};
+    for (size_t i = 0; i < SL_COUNT(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
 bool sl_photometry_measured(const sl_point *points, size_t count, sl_photometry *measured)
 {
     measured->count = 0;
     for (size_t i = 0; i < count; i++)
         if (sl_point_is_measured(&points[i]) && !sl_photometry_add(measured, points[i]))
             return false;
-    return sl_photometry_sort(measured);
+    if (measured->count > 1)
+        qsort(measured->points, measured->count, sizeof(sl_point), compare_points);
+    return true;
 }
 
 /* Histories of format 1 hold faint forced points without their fluxes. */

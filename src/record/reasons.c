@@ -19,6 +19,7 @@ const char *const sl_reason_names[SL_REASON_COUNT] = {
     [SL_REASON_OUTSIDE_TRAINING] = "outside_training",
     [SL_REASON_OTHER_SURVEY] = "other_survey",
     [SL_REASON_UNREAD_POINTS] = "unread_points",
+    [SL_REASON_NO_DETECTION] = "no_detection",
 };
 
 void sl_reasons_add(sl_reasons *reasons, sl_reason kind, const char *format, ...)

@@ -27,11 +27,13 @@ typedef struct {
 typedef struct {
     bool present; /* if false, no other member has a meaning */
     sl_villar_band bands[SL_VILLAR_BANDS];
-    double reduced_chi2, cost;
+    double reduced_chi2, chi2_per_dof, cost;
+    float freedom_used; /* by the model: fewer than its 12 parameters, which have priors */
+    int32_t n_rejected;
     double peak_flux; /* microjansky */
     double reference_jd;
     double g_minus_r, g_minus_r_err; /* at the r peak */
-    bool on_bound, negative_flux, before_peak, poor_fit;
+    bool on_bound, negative_flux, before_peak, poor_fit, peak_not_seen, breaks_limits;
 } sl_villar_fit;
 
 /* One band's points, then the other's: see sl_villar_curve. */
@@ -42,9 +44,10 @@ typedef struct {
 
 /* A light curve as it is fitted. Owns its points; all zeros is a curve with nothing to fit. */
 typedef struct {
-    sl_villar_point *points; /* r in time order, then g in time order */
+    sl_villar_point *points; /* r in time order, then g; then their limits, each in its `flux` */
     size_t capacity;
     int32_t counts[SL_VILLAR_BANDS]; /* both 0 if it cannot be fitted */
+    int32_t limit_counts[SL_VILLAR_BANDS], rejected;
     double peak_flux, reference_jd;
     bool negative_flux;
 } sl_villar_curve;

@@ -168,7 +168,9 @@ def test_a_real_sequence_gives_the_fit_of_its_merged_photometry(
         return json.loads(starling("fit", path, "--device", "cpu", "-o", "-").stdout)["villar_fit"]
 
     assert len(sequence) > 10 and last["villar_fit"]["tau_fall_ZTF_r"] > 0
-    assert last["villar_fit"] == fit(tmp_path / "merged.csv") == fit(history)
+    assert last["villar_fit"] == fit(history)
+    without_limits = last["villar_fit"] | {"breaks_limits": False}
+    assert without_limits == fit(tmp_path / "merged.csv")
     (alone,) = enrich(tmp_path / "in.avro", "--no-classify")
     assert detections(alone) < detections(last)
 

@@ -66,11 +66,14 @@ bool add_curve(sl_batch *batch, const sl_named_curve *curve)
     CHECK(batch->count < batch->capacity, "the batch is full");
     int slot = batch->count++;
     sl_photometry measured = {0};
+    sl_nights nights = {0};
     batch->results[slot] = (sl_result){0};
     bool prepared = sl_photometry_measured(curve->points, curve->count, &measured) &&
-                    sl_villar_prepare(&measured, STARLING_OBJECTIVE_BOOM, &batch->curves[slot],
-                                      &batch->results[slot].reasons);
+                    sl_nights_build(&nights, &measured) &&
+                    sl_villar_prepare(&measured, &nights, STARLING_OBJECTIVE_BOOM,
+                                      &batch->curves[slot], &batch->results[slot].reasons);
     sl_photometry_free(&measured);
+    sl_nights_free(&nights);
     CHECK(prepared, "out of memory");
     return batch->curves[slot].counts[SL_VILLAR_R] > 0;
 }

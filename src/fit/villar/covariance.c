@@ -29,7 +29,8 @@ void sl_villar_covariance(const sl_villar_curve *curve, starling_objective objec
                               {.rank = 0, .size = 1, .warps = 1}};
     villar_position x = position_of(curve, fit), bias;
     villar_system factored;
-    villar_error_system(&problem, &x, &factored, &bias);
+    float freedom_used;
+    villar_error_system(&problem, &x, &factored, &bias, &freedom_used);
     memset(covariance, 0, SL_VILLAR_DIMENSIONS * sizeof *covariance);
     for (int column = 0; column < SL_VILLAR_DIMENSIONS; column++) {
         villar_position move = villar_sigma_move(&factored, column);

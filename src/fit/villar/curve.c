@@ -1,10 +1,9 @@
 #include "fit/villar/curve.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "fit/villar/trust.h"
+#include "record/photometry.h"
 
-#include "base/buffer.h"
-#include "record/magnitude.h"
+#include <stdlib.h>
 
 enum { MIN_BAND_POINTS = 3 };
 
@@ -22,7 +21,7 @@ static bool is_fitted(const sl_point *point)
 /* r before g, then by time. Ties are broken too, so that sums never depend on the input's order. */
 static int compare_points(const void *left, const void *right)
 {
-    const sl_flux_point *a = left, *b = right;
+    const sl_villar_sample *a = left, *b = right;
     if (a->band != b->band)
         return a->band == STARLING_BAND_R ? -1 : 1;
     if (a->jd != b->jd)
@@ -32,22 +31,31 @@ static int compare_points(const void *left, const void *right)
     return (a->flux_err > b->flux_err) - (a->flux_err < b->flux_err);
 }
 
-static double time_of_brightest(const sl_flux_point *points, size_t count)
+/* What phases and fluxes are measured from: under BOOM's objective, the last of the brightest. */
+static const sl_villar_sample *choose_brightest(const sl_villar_sample *points, size_t count,
+                                                bool careful)
 {
-    size_t brightest = 0;
+    if (careful)
+        return sl_villar_brightest_trusted(points, count);
+    const sl_villar_sample *brightest = points;
     for (size_t i = 1; i < count; i++)
-        if (points[i].flux >= points[brightest].flux)
-            brightest = i;
-    return points[brightest].jd;
+        if (points[i].flux >= brightest->flux)
+            brightest = &points[i];
+    return brightest;
 }
 
-static sl_flux_point weighted_mean(const sl_flux_point *run, size_t count)
+static bool in_window(double phase)
+{
+    return phase >= SL_VILLAR_FIRST_PHASE && phase <= SL_VILLAR_LAST_PHASE;
+}
+
+static sl_villar_sample weighted_mean(const sl_villar_sample *run, size_t count)
 {
     double unit = run[0].flux_err; /* weights are relative to the largest, so none overflows */
     for (size_t i = 1; i < count; i++)
         unit = fmin(unit, run[i].flux_err);
 
-    sl_flux_point mean = {.band = run[0].band};
+    sl_villar_sample mean = {.band = run[0].band};
     double total = 0;
     for (size_t i = 0; i < count; i++) {
         double ratio = unit / run[i].flux_err, weight = ratio * ratio;
@@ -55,6 +63,7 @@ static sl_flux_point weighted_mean(const sl_flux_point *run, size_t count)
         mean.jd += weight * run[i].jd;
         mean.flux += weight * run[i].flux;
         mean.negative |= run[i].negative;
+        mean.confirmed |= run[i].confirmed;
     }
     mean.jd /= total;
     mean.flux /= total;
@@ -64,8 +73,8 @@ static sl_flux_point weighted_mean(const sl_flux_point *run, size_t count)
 
 /* Writes one band's merged points, with the phase in `jd`, to `merged`, which may overlap `points`
  * from below. Returns their number. */
-static size_t merge_band(sl_flux_point *points, size_t count, double reference_jd,
-                         sl_flux_point *merged)
+static size_t merge_band(sl_villar_sample *points, size_t count, double reference_jd,
+                         sl_villar_sample *merged)
 {
     for (size_t i = 0; i < count; i++)
         points[i].jd -= reference_jd;
@@ -75,8 +84,8 @@ static size_t merge_band(sl_flux_point *points, size_t count, double reference_j
         stop = start + 1;
         while (stop < count && points[stop].jd - points[start].jd < MERGE_DAYS)
             stop++;
-        sl_flux_point mean = weighted_mean(points + start, stop - start);
-        if (mean.jd >= SL_VILLAR_FIRST_PHASE && mean.jd <= SL_VILLAR_LAST_PHASE)
+        sl_villar_sample mean = weighted_mean(points + start, stop - start);
+        if (in_window(mean.jd))
             merged[kept++] = mean;
     }
     return kept;
@@ -92,69 +101,165 @@ static bool has_enough(size_t n_r, size_t n_g, const char *where, sl_reasons *re
     return false;
 }
 
-/* 0 if the fluxes cannot be scaled by it. */
-static double find_peak(const sl_flux_point *points, size_t count, sl_reasons *reasons)
+static bool can_scale(const sl_villar_sample *points, size_t count, double peak,
+                      sl_reasons *reasons)
 {
-    double peak = points[0].flux, lowest = peak;
-    for (size_t i = 1; i < count; i++) {
-        peak = fmax(peak, points[i].flux);
+    double lowest = peak;
+    for (size_t i = 0; i < count; i++)
         lowest = fmin(lowest, points[i].flux);
-    }
     if (peak > 0 && isfinite(peak) && lowest / peak >= -MAX_DEPTH)
-        return peak;
+        return true;
     sl_reasons_add(reasons, SL_REASON_FIT_FAILED,
                    "there is no positive peak to fit: fluxes run from %g to %g microjansky", lowest,
                    peak);
-    return 0;
+    return false;
 }
 
-static bool prepare_points(sl_flux_point *points, size_t count, sl_villar_curve *curve,
-                           sl_reasons *reasons)
+typedef struct {
+    const sl_photometry *measured;
+    const sl_nights *nights;
+    bool careful; /* leaves out the points that deserve no trust */
+    sl_villar_curve *curve;
+    sl_reasons *reasons;
+} preparation;
+
+static bool is_rejected(const preparation *self, size_t index)
 {
-    size_t all_r = 0;
+    return self->careful && (sl_trust_in_point(self->nights, index) != SL_TRUSTED ||
+                             sl_villar_is_negative(&self->measured->points[index]));
+}
+
+/* Gives 0, and a reason, if they are too few or only noise. */
+static size_t select_points(const preparation *self, sl_villar_sample *points, size_t *in_r)
+{
+    size_t count = 0, all = 0, all_in_r = 0;
+    *in_r = 0;
+    for (size_t i = 0; i < self->measured->count; i++) {
+        const sl_point *point = &self->measured->points[i];
+        if (!is_fitted(point))
+            continue;
+        all++;
+        all_in_r += point->band == STARLING_BAND_R;
+        if (is_rejected(self, i))
+            continue;
+        *in_r += point->band == STARLING_BAND_R;
+        points[count++] = (sl_villar_sample){
+            point->jd,       sl_point_as_flux(point).flux,
+            point->flux_err, point->band,
+            point->negative, self->careful && sl_villar_is_confirmed(self->nights, i)};
+    }
+    if (!has_enough(all_in_r, all - all_in_r, "", self->reasons))
+        return 0;
+    if (self->careful && !sl_villar_has_detection(points, count)) {
+        sl_reasons_add(
+            self->reasons, SL_REASON_NO_DETECTION,
+            "no stretch of the %zu points in g and r is surely brighter than the template", all);
+        return 0;
+    }
+    return has_enough(*in_r, count - *in_r, " that are neither outliers nor negative",
+                      self->reasons)
+               ? count
+               : 0;
+}
+
+/* Drops those that are far above the peak, and so were not trusted with it. Returns how many stay.
+ */
+static size_t drop_above(sl_villar_sample *points, size_t count, double peak, size_t *in_r)
+{
+    const double most_ratio = 2;
+    size_t kept = 0;
+    *in_r = 0;
     for (size_t i = 0; i < count; i++)
-        all_r += points[i].band == STARLING_BAND_R;
-    if (!has_enough(all_r, count - all_r, "", reasons))
-        return true;
+        if (peak <= 0 || points[i].flux <= most_ratio * peak) {
+            *in_r += points[i].band == STARLING_BAND_R;
+            points[kept++] = points[i];
+        }
+    return kept;
+}
 
-    qsort(points, count, sizeof *points, compare_points);
-    double reference_jd = time_of_brightest(points, all_r);
-    size_t n_r = merge_band(points, all_r, reference_jd, points);
-    size_t n_g = merge_band(points + all_r, count - all_r, reference_jd, points + n_r);
-    if (!has_enough(n_r, n_g, ", once merged, from 50 days before the r peak to 100 after",
-                    reasons))
-        return true;
+static void count_rejected(const preparation *self)
+{
+    sl_villar_curve *curve = self->curve;
+    for (size_t i = 0; i < self->measured->count; i++) {
+        const sl_point *point = &self->measured->points[i];
+        if (is_fitted(point) && in_window(point->jd - curve->reference_jd) &&
+            is_rejected(self, i)) {
+            curve->rejected++;
+            curve->negative_flux |= sl_villar_is_negative(point);
+        }
+    }
+}
 
-    double peak = find_peak(points, n_r + n_g, reasons);
-    if (peak == 0)
-        return true;
-    if (!sl_reserve(&curve->points, &curve->capacity, n_r + n_g, sizeof *curve->points))
+/* Writes the nights of one band on which nothing was seen, and returns their number. */
+static int32_t add_limits(const preparation *self, starling_band band, sl_villar_point *limits)
+{
+    const sl_nights *nights = self->nights;
+    int32_t count = 0;
+    for (const sl_night *night = nights->nights; night < nights->nights + nights->count; night++) {
+        double phase = night->jd - self->curve->reference_jd;
+        double limit = SL_LIMIT_SIGMAS * night->flux_err;
+        if (night->band == band && night->trust == SL_TRUSTED && in_window(phase) &&
+            fabs(night->flux) < SL_FORCED_MIN_SNR * night->flux_err)
+            limits[count++] = (sl_villar_point){
+                (float)phase, (float)fmin(limit / self->curve->peak_flux, MAX_ERROR)};
+    }
+    return count;
+}
+
+static bool store_points(const preparation *self, const sl_villar_sample *points, size_t count,
+                         size_t in_r)
+{
+    sl_villar_curve *curve = self->curve;
+    if (!sl_reserve(&curve->points, &curve->capacity, count + self->nights->count,
+                    sizeof *curve->points))
         return false;
-    for (size_t i = 0; i < n_r + n_g; i++) {
+    double peak = curve->peak_flux;
+    for (size_t i = 0; i < count; i++) {
         curve->points[i] = (sl_villar_point){(float)points[i].jd, (float)(points[i].flux / peak),
                                              (float)fmin(points[i].flux_err / peak, MAX_ERROR)};
-        curve->negative_flux |= points[i].negative;
+        curve->negative_flux |= points[i].negative && !self->careful;
     }
-    curve->counts[SL_VILLAR_R] = (int32_t)n_r;
-    curve->counts[SL_VILLAR_G] = (int32_t)n_g;
-    curve->peak_flux = peak;
-    curve->reference_jd = reference_jd;
+    curve->counts[SL_VILLAR_R] = (int32_t)in_r;
+    curve->counts[SL_VILLAR_G] = (int32_t)(count - in_r);
+    int32_t *limits = curve->limit_counts;
+    limits[SL_VILLAR_R] = add_limits(self, STARLING_BAND_R, curve->points + count);
+    limits[SL_VILLAR_G] =
+        add_limits(self, STARLING_BAND_G, curve->points + count + limits[SL_VILLAR_R]);
+    count_rejected(self);
     return true;
 }
 
-bool sl_villar_prepare(const sl_photometry *measured, starling_objective objective,
-                       sl_villar_curve *curve, sl_reasons *reasons)
+static bool prepare_points(const preparation *self, sl_villar_sample *points)
 {
-    (void)objective;
+    static const char in_window_text[] =
+        ", once merged, from 50 days before the r peak to 100 after";
+    size_t all_r, count = select_points(self, points, &all_r);
+    if (count == 0)
+        return true;
+
+    qsort(points, count, sizeof *points, compare_points);
+    double reference_jd = choose_brightest(points, all_r, self->careful)->jd;
+    size_t n_r = merge_band(points, all_r, reference_jd, points);
+    size_t merged = n_r + merge_band(points + all_r, count - all_r, reference_jd, points + n_r);
+    double peak = merged ? choose_brightest(points, merged, self->careful)->flux : 0;
+    count = drop_above(points, merged, peak, &n_r);
+    if (!has_enough(n_r, count - n_r, in_window_text, self->reasons) ||
+        !can_scale(points, count, peak, self->reasons))
+        return true;
+
+    self->curve->peak_flux = peak;
+    self->curve->reference_jd = reference_jd;
+    self->curve->rejected = (int32_t)(merged - count);
+    return store_points(self, points, count, n_r);
+}
+
+bool sl_villar_prepare(const sl_photometry *measured, const sl_nights *nights,
+                       starling_objective objective, sl_villar_curve *curve, sl_reasons *reasons)
+{
     *curve = (sl_villar_curve){.points = curve->points, .capacity = curve->capacity};
-    sl_flux_point *points = malloc((measured->count + 1) * sizeof *points);
-    if (!points)
-        return false;
-    size_t count = 0;
-    for (size_t i = 0; i < measured->count; i++)
-        if (is_fitted(&measured->points[i]))
-            points[count++] = sl_point_as_flux(&measured->points[i]);
-    bool prepared = prepare_points(points, count, curve, reasons);
+    preparation self = {measured, nights, objective != STARLING_OBJECTIVE_BOOM, curve, reasons};
+    sl_villar_sample *points = malloc((measured->count + 1) * sizeof *points);
+    bool prepared = points && prepare_points(&self, points);
     free(points);
     return prepared;
 }

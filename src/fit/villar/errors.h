@@ -46,14 +46,14 @@ LANE_FUNCTION float villar_freedom_used(lane_team team, const villar_system *fac
 
 /* The model follows some of the noise, so the best extra_sigma is too small. This is one Newton
  * step towards the value that allows for that (restricted maximum likelihood). */
-LANE_FUNCTION villar_position villar_sigma_bias(lane_team team, const villar_system *factored,
-                                                const villar_slopes slopes[SL_VILLAR_BANDS])
+LANE_FUNCTION villar_position villar_sigma_bias(const villar_system *factored,
+                                                const villar_slopes slopes[SL_VILLAR_BANDS],
+                                                const float freedom_used[SL_VILLAR_BANDS])
 {
     villar_position bias = {{0}};
     LANE_UNROLL
     for (int band = 0; band < SL_VILLAR_BANDS; band++) {
-        float pull = LANE_LN10 * slopes[band].sigma_share *
-                     villar_freedom_used(team, factored, &slopes[band], band);
+        float pull = LANE_LN10 * slopes[band].sigma_share * freedom_used[band];
         bias.at[SL_VILLAR_EXTRA_SIGMA] += pull;
         if (band == SL_VILLAR_G)
             bias.at[SL_VILLAR_OFFSET + SL_VILLAR_EXTRA_SIGMA] = pull;
@@ -92,9 +92,10 @@ LANE_FUNCTION void villar_variances(lane_team team, const villar_system *factore
 #define VILLAR_WIDENING 1.1f
 
 /* The factored system whose inverse is the covariance before widening, and extra_sigma's bias.
- * Returns the chi-square at x. */
+ * Returns the chi-square at x, and gives the degrees of freedom that the model takes. */
 LANE_FUNCTION float villar_error_system(const villar_problem *problem, const villar_position *x,
-                                        villar_system *factored, villar_position *sigma_bias)
+                                        villar_system *factored, villar_position *sigma_bias,
+                                        float *freedom_used)
 {
     /* The prior on A is centred on the brightest point, so it mostly repeats what the data say. */
     const float repeated_prior_share = 0.9f;
@@ -103,9 +104,15 @@ LANE_FUNCTION float villar_error_system(const villar_problem *problem, const vil
     villar_factor_at(problem, x, slopes, factored);
     float chi2 = slopes[SL_VILLAR_R].chi2 + slopes[SL_VILLAR_G].chi2;
 
+    float used[SL_VILLAR_BANDS];
+    LANE_UNROLL
+    for (int band = 0; band < SL_VILLAR_BANDS; band++)
+        used[band] = villar_freedom_used(problem->team, factored, &slopes[band], band);
+    *freedom_used = used[SL_VILLAR_R] + used[SL_VILLAR_G];
+
     villar_position bias = {{0}}, unbiased;
     if (problem->likelihood) {
-        bias = villar_sigma_bias(problem->team, factored, slopes);
+        bias = villar_sigma_bias(factored, slopes, used);
         LANE_UNROLL
         for (int d = 0; d < SL_VILLAR_DIMENSIONS; d++)
             unbiased.at[d] = x->at[d] + bias.at[d];
@@ -124,13 +131,13 @@ LANE_FUNCTION float villar_error_system(const villar_problem *problem, const vil
     return chi2;
 }
 
-/* Also gives the chi-square at x. */
+/* Also gives the chi-square at x, and the degrees of freedom that the model takes. */
 LANE_FUNCTION void villar_errors(const villar_problem *problem, const villar_position *x,
-                                 float errors[VILLAR_ERRORS], float *chi2)
+                                 float errors[VILLAR_ERRORS], float *chi2, float *freedom_used)
 {
     villar_system system;
     villar_position bias;
-    *chi2 = villar_error_system(problem, x, &system, &bias);
+    *chi2 = villar_error_system(problem, x, &system, &bias, freedom_used);
     villar_variances(problem->team, &system, x, errors);
     LANE_UNROLL
     for (int band = 0; band < SL_VILLAR_BANDS; band++) {

@@ -44,8 +44,8 @@ LANE_FUNCTION void villar_report(const villar_problem *problem, const villar_can
                                  const sl_villar_curve *curve, sl_villar_fit *fit)
 {
     const villar_position *x = &best->x;
-    float chi2, errors[VILLAR_ERRORS], peaks[VILLAR_PEAK_QUANTITIES];
-    villar_errors(problem, x, errors, &chi2);
+    float chi2, freedom_used, errors[VILLAR_ERRORS], peaks[VILLAR_PEAK_QUANTITIES];
+    villar_errors(problem, x, errors, &chi2, &freedom_used);
     villar_peaks_of(x, peaks);
     bool poor_fit = villar_fits_poorly(problem, x);
     if (problem->team.rank != 0)
@@ -79,6 +79,7 @@ LANE_FUNCTION void villar_report(const villar_problem *problem, const villar_can
         problem->counts[SL_VILLAR_R] + problem->counts[SL_VILLAR_G] - SL_VILLAR_DIMENSIONS;
     fit->present = true;
     fit->reduced_chi2 = (double)chi2 / SL_MAX(freedom, 1);
+    fit->freedom_used = freedom_used;
     fit->cost = best->cost;
     fit->peak_flux = curve->peak_flux;
     fit->reference_jd = curve->reference_jd;
