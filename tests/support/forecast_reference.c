@@ -198,3 +198,25 @@ void check_forecast(const sl_forecast *got, const sl_forecast *want)
     check_values("p_bright", &got->p_bright, &want->p_bright, 1);
     check_values("p_type", got->p_type, want->p_type, SL_FORECAST_TYPES);
 }
+
+sl_backend *open_forecaster(const sl_backend_kind *kind, int batch_size, starling_error *err)
+{
+    static const sl_model_set no_models;
+    sl_backend_plan plan = {&no_models, SL_TASK_FORECAST, .batch_size = batch_size, .workers = 1};
+    if (kind->count_devices && kind->count_devices(&(int){0}, err) != STARLING_OK)
+        return NULL;
+    sl_backend *backend;
+    return kind->open(&plan, &backend, err) == STARLING_OK ? backend : NULL;
+}
+
+void forecast_slots(sl_backend *backend, const sl_batch *batch, int first, int count)
+{
+    starling_error err;
+    sl_batch part = {.count = count,
+                     .capacity = count,
+                     .results = batch->results + first,
+                     .forecast_curves = batch->forecast_curves + first};
+    CHECK_OK(backend->submit(backend, 0, &part, &err));
+    if (backend->wait)
+        CHECK_OK(backend->wait(backend, 0, &part, &err));
+}

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "backend/backend.h"
 #include "base/random.h"
-#include "record/batch.h"
 #include "record/point.h"
 
 #define SUPERNOVA_PEAK_JD 2460000.5
@@ -29,3 +29,7 @@ sl_forecast reference_forecast(const sl_forecast_curve *curve);
 /* Fails the test unless they are within 0.002 in magnitudes and chances, and in time 0.01 day plus
  * 0.2% of the interval. */
 void check_forecast(const sl_forecast *got, const sl_forecast *want);
+
+/* A backend that only forecasts, or NULL. */
+sl_backend *open_forecaster(const sl_backend_kind *kind, int batch_size, starling_error *err);
+void forecast_slots(sl_backend *backend, const sl_batch *batch, int first, int count);
