@@ -1,4 +1,4 @@
-/* starling: classifier scores, light-curve properties and Villar fits for ZTF alerts. */
+/* starling: classifier scores, light-curve properties and fits for ZTF and Rubin alerts. */
 #ifndef STARLING_H
 #define STARLING_H
 
@@ -62,6 +62,13 @@ typedef enum {
     STARLING_BTSBOT_V2 = 2
 } starling_btsbot;
 
+/* Which version of BOOM the properties follow, as for the --boom of `starling enrich`. */
+typedef enum {
+    STARLING_BOOM_AUTO = 0,
+    STARLING_BOOM_2026_08 = 1,
+    STARLING_BOOM_2026_10 = 2
+} starling_boom;
+
 /* The library's own version, which may be later than STARLING_VERSION. */
 STARLING_API const char *starling_version(void);
 
@@ -94,7 +101,10 @@ typedef struct {
     void (*notice)(void *context, const char *line);
     void *notice_context;
     int no_forecast; /* leaves the forecast_* and p_* columns null */
-    int reserved_2;  /* 0 */
+    /* With this, default models that are missing fail only a call that meets a ZTF alert. */
+    int models_on_demand;
+    starling_boom boom;
+    int reserved_2; /* 0 */
 } starling_options;
 
 /* `options` may be NULL. Like every handle, `*engine` is set only on success. */

@@ -59,7 +59,8 @@ class Engine:
     """Models, threads and device memory, kept across calls.
 
     The options are those of `starling enrich`. Threads may share an engine; their calls take
-    turns. Close it, or use it in a `with` block, to free the device at once.
+    turns. Close it, or use it in a `with` block, to free the device at once. With
+    `models_on_demand`, default models that are missing fail only a call that meets a ZTF alert.
     """
 
     def __init__(
@@ -77,6 +78,8 @@ class Engine:
         threads: int | None = None,
         batch_size: int | None = None,
         gpu_margin_mib: int | None = None,
+        boom: Literal["auto", "2026-08", "2026-10"] = "auto",
+        models_on_demand: bool = False,
     ) -> None:
         extra = [
             encode(name) + b"=" + encode_path(file) for name, file in (extra_models or {}).items()
@@ -99,6 +102,8 @@ class Engine:
             if gpu_margin_mib == 0
             else _count("gpu_margin_mib", gpu_margin_mib),
             notice=_log_notice,
+            models_on_demand=bool(models_on_demand),
+            boom=choice("boom", boom, ("auto", "2026-08", "2026-10")),
         )
         self._turn = threading.Lock()  # held during a call
         self._life = threading.Lock()  # keeps `cancel` apart from `close`
@@ -245,7 +250,7 @@ def enrich(
     **options: Any,
 ) -> pd.DataFrame:
     """`Engine(**options).enrich(alerts)`, with an engine that lasts for this call."""
-    with Engine(**options) as engine:
+    with Engine(**{"models_on_demand": True, **options}) as engine:
         return engine.enrich(alerts, history=history, match=match, fields=fields, schemas=schemas)
 
 

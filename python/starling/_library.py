@@ -39,6 +39,8 @@ class Options(ctypes.Structure):
         ("notice", Notice),
         ("notice_context", c_void_p),
         ("no_forecast", c_int),
+        ("models_on_demand", c_int),
+        ("boom", c_int),
         ("reserved_2", c_int),
     )
 

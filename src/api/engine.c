@@ -8,6 +8,8 @@
 /* The size of starling_options in the first release. */
 #define FIRST_OPTIONS_SIZE (offsetof(starling_options, notice_context) + sizeof(void *))
 
+_Static_assert((int)STARLING_BOOM_2026_10 == (int)SL_BOOM_2026_10, "one numbering");
+
 const char *starling_version(void) { return STARLING_VERSION; }
 
 static starling_status unknown_option(starling_error *err)
@@ -39,6 +41,7 @@ static starling_status check_options(const starling_options *options, starling_e
     SL_TRY(sl_check_option("btsbot", (int)options->btsbot, STARLING_BTSBOT_V2, err));
     SL_TRY(sl_check_option("objective", (int)options->objective, STARLING_OBJECTIVE_BOOM, err));
     SL_TRY(sl_check_option("edge_stamps", (int)options->edge_stamps, STARLING_EDGE_CENTRE, err));
+    SL_TRY(sl_check_option("boom", (int)options->boom, STARLING_BOOM_2026_10, err));
     return sl_check_option("extra_model_count", options->extra_model_count,
                            options->extra_models ? SL_MAX_MODELS - SL_STANDARD_MODELS : 0, err);
 }
@@ -53,6 +56,8 @@ static starling_status start(starling_engine *self, const starling_options *opti
         .no_classify = options->no_classify != 0,
         .no_fit = options->no_fit != 0,
         .no_forecast = options->no_forecast != 0,
+        .models_on_demand = options->models_on_demand != 0,
+        .boom = sl_boom_rules_of((sl_boom_version)options->boom),
         .objective = options->objective,
         .edge_stamps = options->edge_stamps,
         .threads = options->threads,

@@ -58,7 +58,7 @@ def test_the_python_interface():
     assert {name: plain_signature(members[name]) for name in members.keys() - errors} == {
         "Engine": "(*, models=None, device='auto', btsbot=None, extra_models=None, "
         "objective='likelihood', edge_stamps='corner', classify=True, fit=True, threads=None, "
-        "batch_size=None, gpu_margin_mib=None)",
+        "batch_size=None, gpu_margin_mib=None, boom='auto', models_on_demand=False)",
         "Engine.enrich": "(self, alerts, *, history=None, match=None, fields=None, schemas=None)",
         "Engine.fit": "(self, photometry, *, columns=None, encoding=None)",
         "Engine.score": "(self, stamps, features=None, *, acai=None, btsbot=None)",

@@ -21,6 +21,15 @@ PROBE = """<script>onload = () => {
     while (!document.getElementById("more").hidden) document.getElementById("more").click();
     return texts(".name .copy");
   };
+  const press = (keys) => [...keys].forEach((key) =>
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })));
+  const downloaded = (button) => {
+    let text;
+    window.Blob = class extends Blob { constructor(parts) { super(parts); text = parts[0]; } };
+    HTMLAnchorElement.prototype.click = () => {};
+    document.getElementById(button).click();
+    return text;
+  };
   let answer;
   try { answer = (() => { SCRIPT })(); } catch (error) { errors.push(String(error)); }
   document.documentElement.textContent = "ANSWER" + JSON.stringify({ answer, errors });
@@ -28,7 +37,10 @@ PROBE = """<script>onload = () => {
 
 
 def ask(page, script, width=1400):
-    """Gives what `script`, the body of a function, returns once the page has loaded."""
+    """Gives what `script`, the body of a function, returns once the page has loaded.
+
+    What the page stores is there again for the next call on a page in that folder.
+    """
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if not program:
         pytest.skip("needs Chromium")

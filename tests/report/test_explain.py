@@ -7,6 +7,7 @@ import tarfile
 
 import fastavro
 import pytest
+from packets import alert, container, point
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +92,34 @@ def test_a_history_adds_earlier_points_here_and_in_the_report(starling, enrich, 
         assert bool(re.search(r"\d+ earlier", (tmp_path / "starling.html").read_text())) == drawn
     assert (tmp_path / "h.sqlite").read_bytes() == before
     assert "not a history" in run("report", "r.jsonl", "200.tar", "--history", "no", code=2).stderr
+
+
+def test_a_name_gives_the_newest_alert_and_results_stand_for_their_run(
+    starling, generated_models, tmp_path
+):
+    def run(*arguments, **options):
+        return starling(*arguments, cwd=tmp_path, **options)
+
+    mags = [20, 19.5, 19, 18.6, 18.4, 18.3, 18.4, 18.6]
+    points = [point(2 * day, mag, fid=1 + day % 2) for day, mag in enumerate(mags)]
+    (tmp_path / "1.avro").write_bytes(container([alert(5, points[:6])]))
+    (tmp_path / "2.avro").write_bytes(container([alert(4, points[5:]), alert(6, points[4:7])]))
+    flags = ["--models", generated_models, "--device", "cpu", "--objective", "boom"]
+    flags += ["--history", "h.sqlite"]
+    run("enrich", "1.avro", "2.avro", *flags, "-o", "r.sqlite")
+    text = run("explain", "ztf99aaaaaaa", "1.avro", "2.avro", *flags).stdout
+    assert text.startswith("ZTF99aaaaaaa, candid 4\n")
+    assert "Points: 8 of 8 kept" in text and "(boom objective)" in text
+    for which in ("ZTF99aaaaaaa", 4):
+        assert run("explain", which, "r.sqlite", "--device", "cpu").stdout == text
+
+    assert "is of the object ZTF99b" in run("explain", "ZTF99b", "r.sqlite", code=1).stderr
+    for name in ("1.avro", "2.avro"):
+        (tmp_path / name).rename(tmp_path / f"moved{name}")
+    assert "name the alerts after it" in run("explain", 4, "r.sqlite", code=1).stderr
+    assert run("explain", 4, "r.sqlite", "moved2.avro", "--device", "cpu").stdout == text
+
+
+def test_help_for_a_command(starling):
+    assert starling("help", "explain").stdout == starling("explain", "--help").stdout
+    assert "did you mean 'explain'?" in starling("help", "explian", code=2).stderr

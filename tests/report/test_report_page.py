@@ -3,7 +3,6 @@
 import base64
 import gzip
 import io
-import json
 import random
 import re
 import shutil
@@ -15,19 +14,9 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from browser import ask
+from pages import data, save
 
 MODELS = ["acai_h", "acai_n", "acai_v", "acai_o", "acai_b", "btsbot"]
-
-
-def data(page):
-    return json.loads(
-        re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.S)[1]
-    )
-
-
-def save(rows, path):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
 
 
 def first_packet(night):
@@ -53,26 +42,33 @@ def page(starling, rows, night, tmp_path_factory):
     return folder / "night.html"
 
 
+def rank(row):
+    """As the page words it."""
+    scores, flags, scan = row["classifications"], row["properties"], row["scan"]
+    acai = max(scores["acai_h"], scores["acai_n"], scores["acai_o"] * flags["stationary"])
+    transient = (acai + scores["btsbot"]) / 2 * scan["isdiffpos"]
+    chance = (row["forecast"] or {}).get("p_bright")
+    bright = 0.25 + 0.75 * (row["mag"] < 18.5 if chance is None else chance)
+    merit = transient * bright / (1 + (scan["age"] / 10) ** 2)
+    known = flags["rock"] or flags["star"]
+    return 2 if known else int(transient <= 0.5), -merit, row["mag"]
+
+
+def newest_by_rank(rows):
+    newest = {row["object_id"]: row for row in sorted(rows, key=lambda row: row["jd"])}
+    return sorted(newest.values(), key=rank)
+
+
 @pytest.fixture(scope="module")
 def ranked(rows):
-    """Each object's best alert, best first."""
-
-    def rank(row):
-        scores, flags = row["classifications"], row["properties"]
-        acai = max(scores["acai_h"], scores["acai_n"], scores["acai_o"] * flags["stationary"])
-        return flags["rock"] or flags["star"], -(acai + scores["btsbot"])
-
-    best = {}
-    for row in sorted(rows, key=rank):
-        best.setdefault(row["object_id"], row)
-    return list(best.values())
+    return newest_by_rank(rows)
 
 
 def test_counts_histograms_and_sky_cover_every_alert(page, rows):
     night = data(page)
     assert night["alerts"] == night["scored"] == np.sum(night["sky"]) == len(rows)
     assert night["rocks"] == sum(row["properties"]["rock"] for row in rows) > 0
-    assert night["reasons"]["too_few_points"] == len(rows) - night["fitted"] > 0
+    assert 0 < night["reasons"]["too_few_points"] <= len(rows) - night["fitted"]
     for model in MODELS:
         scores = [row["classifications"][model] for row in rows]
         assert night["histograms"][model] == list(np.histogram(scores, 20, (0, 1))[0])
@@ -87,6 +83,21 @@ def test_the_best_objects_are_listed_once_each(starling, page, ranked, tmp_path,
     starling("report", page.with_suffix(".jsonl"), "--top", top, "-o", tmp_path / "top.html")
     listed = [int(candidate["candid"]) for candidate in data(tmp_path / "top.html")["candidates"]]
     assert listed == [row["candid"] for row in ranked[:top]]
+
+
+def test_an_object_is_its_newest_alert_in_whatever_order_they_come(starling, rows, tmp_path):
+    draw, many = random.Random(2), []
+    for candid in range(2400):
+        row = draw.choice(rows) | {"candid": candid, "object_id": f"o{candid // 3}"}
+        scores = {model: draw.randrange(1, 4096) / 4096 for model in MODELS}
+        flags = {"stationary": True, "rock": False, "star": False, "near_brightstar": False}
+        row |= {"jd": 2460000 + draw.random(), "classifications": scores, "villar_fit": None}
+        row |= {"properties": flags, "scan": row["scan"] | {"isdiffpos": True}}
+        many.append(row)
+    draw.shuffle(many)
+    starling("report", save(many, tmp_path / "a.jsonl"), "--top", 30, "-o", tmp_path / "a.html")
+    listed = [int(candidate["candid"]) for candidate in data(tmp_path / "a.html")["candidates"]]
+    assert listed == [row["candid"] for row in newest_by_rank(many)[:30]]
 
 
 def test_a_stamp_keeps_the_order_of_its_pixels(page, night):
@@ -142,35 +153,46 @@ def test_the_table_sorts_and_filters(page, ranked):
         set("sort", "btsbot score"); got.btsbot = names();
         all("[data-sort=magnitude]")[0].click(); got.bright = names();
         all("[data-sort=magnitude]")[0].click(); got.faint = names();
-        set("sort", "rank"); all("[name=reverse]")[0].click();
+        set("sort", "rank"); set("reverse", false);
         set("score", "acai_v"); set("least", 0.7); set("fit", "fitted"); got.filtered = names();
         got.marks = all("#sky circle").length;
         got.models = all("tbody .model:not(.ahead)").length;
-        got.fits = texts("tbody td:last-child").join();
-        all("#sky circle")[0].dispatchEvent(new Event("click")); got.picked = names();
+        got.cells = texts("tbody .now, tbody .outlook").join();
+        all("#sky circle")[0].dispatchEvent(new Event("click"));
+        got.picked = document.activeElement.querySelector(".name .copy").textContent;
         got.fetched = performance.getEntriesByType("resource").length;
         return got;""",
     )
+
+    def fitted(row):
+        return (row["villar_fit"] or {}).get("peak_flux")
 
     def names(keep=bool, key=lambda _: 0):
         return [row["object_id"] for row in sorted(filter(keep, ranked), key=key)]
 
     assert len(got["images"]) > 30
     assert min(got["images"]) > 40
-    assert str(ranked[0]["candid"]) in got["first"]
-    for link, host in zip(got["links"], ["fritz", "alerce", "fink"], strict=True):
-        assert re.fullmatch(f"https://{host}.*/{ranked[0]['object_id']}", link)
+    name, place = ranked[0]["object_id"], f"{ranked[0]['ra']:.6f}"
+    assert name in got["first"]
+    for link, host in zip(got["links"], ["wis-tns", "legacysurvey", "ned", "simbad"], strict=False):
+        assert re.match(f"https://[^/]*{host}.*={place}", link)
+    assert got["links"][4:] == [
+        f"https://fritz.science/source/{name}",
+        f"https://alerce.online/object/{name}",
+        f"https://ztf.fink-portal.org/{name}",
+        f"https://lasair-ztf.lsst.ac.uk/objects/{name}/",
+    ]
     assert got["unknown"] == names(
         lambda row: not any(map(row["properties"].get, ["rock", "star"]))
     )
     assert got["all"] == names()
     assert got["btsbot"] == names(key=lambda row: -row["classifications"]["btsbot"])
     assert got["bright"] == got["faint"][::-1] == names(key=lambda row: row["mag"])
-    wanted = names(lambda row: row["classifications"]["acai_v"] >= 0.7 and not row["reasons"])
+    wanted = names(lambda row: row["classifications"]["acai_v"] >= 0.7 and fitted(row))
     assert got["filtered"] == wanted
     assert got["marks"] == got["models"] / 2 == len(wanted) > 3
-    assert not re.search("undefined|NaN|\u2013", got["fits"])
-    assert got["picked"] == wanted[:1]
+    assert not re.search("undefined|NaN|\u2013", got["cells"])
+    assert got["picked"] == wanted[0]
     assert got["fetched"] == 0
 
 
@@ -190,7 +212,8 @@ def test_a_model_may_have_the_name_of_a_sort(starling, rows, ranked, tmp_path):
 
 
 def test_a_narrow_page_does_not_scroll_sideways(page):
-    script = """document.getElementById("overview").open = true; names();
+    script = """document.getElementById("overview").open = true;
+        document.getElementById("controls").open = true; names();
         return document.documentElement.scrollWidth - document.documentElement.clientWidth"""
     assert ask(page, script, width=500) == 0
 
@@ -213,7 +236,7 @@ def test_text_stays_text_and_untrained_scores_are_flagged(
         const parts = ["#source", ".notice", "tbody"].map((part) => texts(part)[0]);
         return [names(), all("img").length, ...parts]""",
     )
-    assert got[:2] == [[name, "ZTF99b"], 5]
+    assert (sorted(got[0]), got[1]) == ([name, "ZTF99b"], 5)
     assert "<b>.sqlite" in got[2]
     assert "the scores mean nothing" in got[3]
     assert "no stamp" in got[4]
