@@ -5,6 +5,7 @@
 #include "cli/page_flags.h"
 #include "cli/progress.h"
 #include "cli/stream_flags.h"
+#include "engine/schema.h"
 #include "history/history.h"
 #include "pipeline/repeats.h"
 #include "report/page_sink.h"
@@ -17,7 +18,6 @@ typedef struct {
     sl_operands inputs;
     const char *output, *fields, *trace;
     bool resume, no_pacer;
-    sl_boom_version boom;
     sl_engine_flags engine;
     sl_stream_flags stream;
     sl_page_flags report;
@@ -68,9 +68,9 @@ static starling_status open_run(enrich_request *request, enrich_run *run, starli
     SL_TRY(sl_stream_open_source(&request->stream, request->inputs, threads, &run->source, err));
     if (!(run->repeats = sl_repeats_new()))
         return sl_out_of_memory(err);
-    request->engine.options.boom = sl_boom_rules_of(request->boom);
     request->engine.options.models_on_demand = true;
     SL_TRY(sl_engine_flags_open(&request->engine, &run->engine, err));
+    SL_TRY(sl_engine_compute_groups(run->engine, request->fields, err));
     const starling_error *no_models = &sl_engine_about(run->engine)->missing_models;
     if (request->stream.group && no_models->status != STARLING_OK)
         sl_log("the first ZTF alert will end this run: %s", no_models->message);
@@ -168,9 +168,9 @@ static int run_command(int argc, char **argv)
          "default, such as -photstats"},
         {"resume", SL_FLAG_SWITCH, &request.resume, NULL,
          "skip the candids that the output already holds"},
-        {"boom", SL_FLAG_CHOICE, &request.boom, SL_BOOM_CHOICES,
-         "which version of BOOM the properties follow (default: auto, which is 2026-08, but "
-         "Rubin's photstats leave negative points out)"},
+        {"boom", SL_FLAG_CHOICE, &request.engine.options.boom, SL_BOOM_CHOICES,
+         "which version of BOOM the properties follow; 2026-10 adds its columns too (default: auto, "
+         "which is 2026-08, but 2026-10 for Rubin's photstats)"},
         {"report", SL_FLAG_TEXT, (void *)&request.report.page.path, "FILE",
          "also write a page on which to scan the best objects; a stream's is kept up to date"},
         {0},

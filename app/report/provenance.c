@@ -76,6 +76,9 @@ static bool take_options(void *context, sqlite3_stmt *row)
         self->options.objective = STARLING_OBJECTIVE_BOOM;
     if (!strcmp(text_of(row, 3), sl_edge_stamps_name(STARLING_EDGE_CENTRE)))
         self->options.edge_stamps = STARLING_EDGE_CENTRE;
+    for (sl_boom_version version = 0; version < SL_BOOM_VERSIONS; version++)
+        if (!strcmp(text_of(row, 5), sl_boom_version_names[version]))
+            self->options.boom = version;
     return !is_there(text_of(row, 4)) || (self->history = keep(self, text_of(row, 4)));
 }
 
@@ -140,7 +143,7 @@ static starling_status read_tables(reading *self, const int64_t *candid, const c
     SL_TRY(each_row(self,
                     sqlite3_mprintf("SELECT options->>'classify', options->>'fit', "
                                     "options->>'objective', options->>'edge_stamps', "
-                                    "options->>'history' FROM runs "
+                                    "options->>'history', options->>'boom' FROM runs "
                                     "WHERE run = %lld AND json_valid(options)",
                                     self->run),
                     take_options, err));

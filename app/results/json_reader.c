@@ -14,6 +14,8 @@ typedef struct {
     sl_results results;
     json_t *row;              /* lends its texts to the result */
     bool held;                /* the line was read to learn the schema, and is still to be given */
+    bool by_magnitudes;       /* some row keys its fit as later BOOM does */
+    bool fit_keys_differ;     /* and this row does not */
     uint64_t keys[KEY_SLOTS]; /* hashes of those that have been seen */
     sl_lines lines;
 } json_reader;
@@ -65,7 +67,8 @@ static starling_status read_members(json_reader *self, const sl_field *first, in
                                     const json_t *object, sl_result *result, starling_error *err)
 {
     for (const sl_field *field = first; field < first + count; field += 1 + field->members) {
-        const json_t *member = json_object_get(object, field->name);
+        const char *dot = self->fit_keys_differ ? strrchr(field->path, '.') : NULL;
+        const json_t *member = json_object_get(object, dot ? dot + 1 : field->name);
         if (!member || json_is_null(member))
             continue;
         if (field->type != SL_FIELD_GROUP)
@@ -86,12 +89,18 @@ static starling_status parse_row(json_reader *self, starling_error *err)
     return self->row ? STARLING_OK : sl_fail(err, STARLING_BAD_INPUT, "not JSON: %s", fault.text);
 }
 
+static bool keys_fit_by_magnitudes(const json_t *row)
+{
+    return json_object_get(json_object_get(row, "villar_fit"), SL_KEY_OF_FIT_FLUX) != NULL;
+}
+
 static starling_status read_row(json_reader *self, sl_result *result, starling_error *err)
 {
     const sl_schema *schema = self->results.schema;
     SL_TRY(parse_row(self, err));
     if (!schema->fields[0].absent && !json_object_get(self->row, schema->fields[0].name))
         return sl_fail(err, STARLING_BAD_INPUT, "no %s", schema->fields[0].name);
+    self->fit_keys_differ = self->by_magnitudes && !keys_fit_by_magnitudes(self->row);
     return read_members(self, schema->fields, schema->count, self->row, result, err);
 }
 
@@ -118,7 +127,7 @@ static char kind_of_value(const char *value)
     return !digits ? *value : value[digits] && strchr(".eE", value[digits]) ? '.' : '0';
 }
 
-/* Whether the line has a key in its two outer levels, or a kind of value for one, that no line had
+/* Whether the line has a key under one of its outermost, or a kind of value for one, that no line had
  * before. Only such lines are worth parsing twice. A full table only makes more of them look new.
  */
 static bool shows_something_new(json_reader *self)
@@ -136,7 +145,7 @@ static bool shows_something_new(json_reader *self)
         if (!*at)
             return true;
         const char *colon = at + 1 + strspn(at + 1, " \t");
-        if (*colon != ':' || depth > 2)
+        if (*colon != ':')
             continue;
         parent = depth == 1 ? hash : parent;
         hash = (hash ^ (uint8_t)kind_of_value(colon + 1)) * UINT64_C(0x9e3779b97f4a7c15);
@@ -160,13 +169,14 @@ static sl_field_type type_of(const json_t *value)
 }
 
 /* `sample` gains the row's keys, each with the widest value seen. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as jansson parses */
 static bool merge_row(json_t *sample, json_t *row)
 {
     for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at)) {
         const char *key = json_object_iter_key(at);
         json_t *value = json_object_iter_value(at), *earlier = json_object_get(sample, key);
         if (json_is_object(value) && json_is_object(earlier)) {
-            if (json_object_update_recursive(earlier, value) != 0)
+            if (!merge_row(earlier, value))
                 return false;
         } else if ((!earlier || type_of(value) > type_of(earlier)) &&
                    json_object_set(sample, key, value) != 0) {
@@ -198,15 +208,22 @@ static starling_status survey_rows(json_reader *self, bool peeks, json_t *sample
                                          : sl_fail(err, STARLING_IO_ERROR, "%s", strerror(errno));
 }
 
-/* All within a null group count as held. */
+/* All within a null group count as held, but for optional columns that show nowhere else. `groups`
+ * has a bit for each column group that shows. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the field table */
-static void mark_held(sl_field *first, int count, const json_t *object)
+static void mark_held(sl_field *first, int count, const json_t *object, uint64_t *groups)
 {
     for (sl_field *field = first; field < first + count; field += 1 + field->members) {
-        const json_t *member = json_is_null(object) ? object : json_object_get(object, field->name);
+        const sl_column_group *group = field->column_group;
+        uint64_t bit = group && group->off ? UINT64_C(1) << (group - sl_column_groups) : 0;
+        const json_t *member = json_object_get(object, field->name);
+        if (member)
+            *groups |= bit;
+        else if (json_is_null(object) && (*groups & bit) == bit)
+            member = object;
         field->absent = !member;
         if (member)
-            mark_held(field + 1, field->members, member);
+            mark_held(field + 1, field->members, member, groups);
     }
 }
 
@@ -223,7 +240,11 @@ static starling_status make_schema(sl_results *results, json_t *sample, starling
     SL_TRY(
         sl_results_begin_schema(results, fits ? SL_ROWS_FITS : SL_ROWS_ALERTS, scores, count, err));
     sl_schema *schema = results->schema;
-    mark_held(schema->fields, schema->count, sample);
+    if ((((json_reader *)results)->by_magnitudes = keys_fit_by_magnitudes(sample)))
+        sl_schema_key_fit_by_magnitudes(schema);
+    uint64_t groups = 0;
+    for (int pass = 0; pass < 2; pass++) /* a null band can come before one that shows a group */
+        mark_held(schema->fields, schema->count, sample, &groups);
     for (void *at = json_object_iter(sample); at; at = json_object_iter_next(sample, at)) {
         sl_added_column column = {json_object_iter_key(at), type_of(json_object_iter_value(at))};
         if (column.type == SL_FIELD_GROUP || sl_schema_find(schema, column.name))

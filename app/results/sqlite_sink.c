@@ -118,12 +118,12 @@ static starling_status record_engine(sqlite_sink *self, const sl_output_options 
         "INSERT INTO runs (format_version, starling_version, started_at, device, options, warning) "
         "VALUES (%d, %Q, " NOW ", %Q, '{\"classify\": %s, "
         "\"fit\": %s, \"forecast\": %s, \"objective\": \"%s\", \"edge_stamps\": \"%s\", "
-        "\"batch_size\": %d, "
+        "\"boom\": \"%s\", \"batch_size\": %d, "
         "\"threads\": %d, \"gpu_margin_mib\": %d, \"history\": ' || json_quote(%Q) || '}', %Q)",
         SL_RESULTS_FORMAT_VERSION, STARLING_VERSION, engine->device,
         engine->models->count ? "true" : "false", engine->fits ? "true" : "false",
         engine->forecasts ? "true" : "false", sl_objective_name(engine->objective),
-        sl_edge_stamps_name(engine->edge_stamps), engine->batch_size, engine->threads,
+        sl_edge_stamps_name(engine->edge_stamps), sl_boom_version_names[engine->boom], engine->batch_size, engine->threads,
         engine->gpu_margin_mib, history, engine->untrained ? SL_UNTRAINED_WARNING : NULL);
     free(history);
     SL_TRY(run_text(self, sql, err));

@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "base/clock.h"
+#include "engine/schema.h"
 #include "history/history.h"
 #include "pipeline/repeats.h"
 #include "table/catalogue.h"
@@ -98,7 +99,9 @@ starling_status starling_enrich(starling_engine *engine, const starling_alerts *
     sl_alert_input input;
     SL_TRY(sl_alert_input_open(&input, alerts, engine->info->threads, err));
     collector to = {{.write = collect}, .faults_lock = PTHREAD_MUTEX_INITIALIZER};
-    starling_status status = start(engine, &input.alerts, &to, err);
+    starling_status status = sl_engine_compute_groups(engine->engine, input.alerts.fields, err);
+    if (status == STARLING_OK)
+        status = start(engine, &input.alerts, &to, err);
     if (status == STARLING_OK)
         status = run(engine, input.source, &to, err);
     status = sl_sink_close(to.history, status, err);

@@ -4,6 +4,7 @@
 #include "engine/options.h"
 #include "engine/smoke.h"
 #include "engine/state.h"
+#include "survey/survey.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -198,12 +199,19 @@ starling_status sl_engine_open(const sl_engine_options *options, sl_engine **eng
         .objective = options->objective,
         .edge_stamps = options->edge_stamps,
     };
+    for (sl_survey_id survey = 0; (int)survey < SL_SURVEY_COUNT; survey++)
+        sl_engine_follow(opened, survey, sl_survey_rules(survey, options->boom));
     starling_status status = set_up(opened, options, err);
     if (status == STARLING_OK)
         *engine = opened;
     else
         sl_engine_close(opened);
     return status;
+}
+
+void sl_engine_follow(sl_engine *engine, sl_survey_id survey, const sl_boom_rules *rules)
+{
+    engine->info.rules[survey] = *rules;
 }
 
 void sl_engine_close(sl_engine *engine)

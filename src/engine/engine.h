@@ -19,7 +19,7 @@ typedef struct {
     sl_model_choice models;
     bool no_classify, no_fit, no_forecast;
     bool models_on_demand;     /* missing default models fail only an alert that needs them */
-    const sl_boom_rules *boom; /* NULL: each survey's default; borrowed for the engine's life */
+    sl_boom_version boom;
     starling_objective objective;
     starling_edge_stamps edge_stamps;
     int threads;           /* 0: every core */
@@ -41,7 +41,8 @@ typedef struct {
     bool untrained;                /* some model's weights are random */
     bool packs_stamps;             /* a backend decodes stamps; else the host does */
     starling_error missing_models; /* why it has none, with models_on_demand */
-    const sl_boom_rules *boom;
+    sl_boom_version boom;
+    sl_boom_rules rules[SL_SURVEY_OTHER]; /* for each survey's alerts */
     bool fits, forecasts;
     starling_objective objective;
     starling_edge_stamps edge_stamps;
@@ -51,6 +52,9 @@ starling_status sl_engine_open(const sl_engine_options *options, sl_engine **eng
                                starling_error *err);
 void sl_engine_close(sl_engine *engine); /* accepts NULL; its batches are freed first */
 const sl_engine_info *sl_engine_about(const sl_engine *engine);
+
+/* From now on it follows these rules for one survey's alerts. Not while a batch is being prepared. */
+void sl_engine_follow(sl_engine *engine, sl_survey_id survey, const sl_boom_rules *rules);
 
 /* An empty batch with room for info.batch_size alerts; NULL if memory runs out. */
 sl_batch *sl_engine_new_batch(const sl_engine *engine);

@@ -2,6 +2,7 @@
 #include "engine/prepare.h"
 #include "engine/state.h"
 #include "fit/villar/review.h"
+#include "fit/villar/magnitudes.h"
 
 #include <math.h>
 

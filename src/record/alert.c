@@ -11,6 +11,8 @@ void sl_alert_clear(sl_alert *alert)
     alert->history_fault = NULL;
     alert->counterpart_id[0] = '\0';
     alert->receipt = NULL;
+    alert->facts = (sl_stored_facts){0};
+    sl_buffer_clear(&alert->outburst_points);
     sl_buffer_clear(&alert->kept);
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
         sl_buffer_clear(&alert->stamps[stamp]);
@@ -19,6 +21,7 @@ void sl_alert_clear(sl_alert *alert)
 void sl_alert_free(sl_alert *alert)
 {
     sl_photometry_free(&alert->photometry);
+    sl_buffer_free(&alert->outburst_points);
     sl_buffer_free(&alert->kept);
     for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
         sl_buffer_free(&alert->stamps[stamp]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/point.h"
+#include "record/stored_facts.h"
 
 enum { SL_NAME_SIZE = 64 }; /* object ids and designations, with their NUL */
 
@@ -57,6 +58,8 @@ typedef struct {
     size_t unread_points;             /* of the packet's history */
     const char *history_fault; /* NULL, or static text: why only the packet's points are known */
     char counterpart_id[SL_NAME_SIZE]; /* another survey's object, whose points it has; or empty */
+    sl_stored_facts facts;
+    sl_buffer outburst_points; /* an array of sl_outburst_point, with facts.outburst */
     void *receipt;                     /* the source's own, handed back to its `acknowledge` */
 } sl_alert;
 

@@ -85,6 +85,7 @@ typedef struct {
     int column_count;
     sl_row_kind kind;
     int added_count; /* the length of a result's `added` */
+    uint64_t also_default; /* a bit for each column group that is on by default, though `off` */
     int model_count;
     char models[SL_MAX_MODELS][SL_NAME_SIZE]; /* the standard ones first */
 } sl_schema;
@@ -94,6 +95,15 @@ typedef struct {
 starling_status sl_schema_new(sl_row_kind kind, const char *const *extra_models, int extra_count,
                               sl_schema **schema, starling_error *err);
 void sl_schema_free(sl_schema *schema); /* accepts NULL */
+
+/* Of alerts, with the fields too that only the worker can fill. */
+starling_status sl_schema_of_documents(const char *const *extra_models, int extra_count,
+                                       sl_schema **schema, starling_error *err);
+
+/* As later BOOM does, gives the fit's keys A_ZTF_r and the like to the magnitudes. The fluxes become
+ * A_flux_ZTF_r. Only `name` changes. */
+void sl_schema_key_fit_by_magnitudes(sl_schema *schema);
+#define SL_KEY_OF_FIT_FLUX "A_flux_ZTF_r"
 
 starling_status sl_schema_copy(const sl_schema *schema, sl_schema **copy, starling_error *err);
 

@@ -90,9 +90,9 @@ const sl_column_group *sl_column_group_named(const char *name, size_t length)
 }
 
 /* A bit for each column group that a word stands for. */
-static uint64_t groups_named(const char *word, size_t length)
+static uint64_t groups_named(const sl_schema *schema, const char *word, size_t length)
 {
-    uint64_t bits = 0;
+    uint64_t bits = is_word(word, length, "default") ? schema->also_default : 0;
     for (int i = 0; sl_column_groups[i].name; i++)
         if (is_word(word, length, sl_column_groups[i].name) || is_word(word, length, "all") ||
             (is_word(word, length, "default") && !sl_column_groups[i].off))
@@ -124,18 +124,35 @@ starling_status sl_schema_choose(sl_schema *schema, const char *groups, starling
     const char *word = groups ? groups + strspn(groups, between) : "default";
     if (!*word)
         return refuse_group(word, 0, err);
-    uint64_t bits = strchr("+-", *word) ? groups_named("default", strlen("default")) : 0;
+    uint64_t bits = strchr("+-", *word) ? groups_named(schema, "default", strlen("default")) : 0;
     for (size_t length; *word; word += length + strspn(word + length, between)) {
         bool drops = *word == '-';
         word += drops || *word == '+';
         length = strcspn(word, between);
-        uint64_t named = groups_named(word, length);
+        uint64_t named = groups_named(schema, word, length);
         if (!named)
             return refuse_group(word, length, err);
         bits = drops ? bits & ~named : bits | named;
     }
     sl_schema_narrow(schema, is_chosen, &bits);
     return STARLING_OK;
+}
+
+void sl_schema_key_fit_by_magnitudes(sl_schema *schema)
+{
+    static const char *const renamings[][2] = {{"A_ZTF_", "A_flux_ZTF_"},
+                                               {"A_mag_ZTF_", "A_ZTF_"},
+                                               {"extra_sigma_ZTF_", "extra_sigma_flux_ZTF_"},
+                                               {"extra_sigma_mag_ZTF_", "extra_sigma_ZTF_"}};
+    static const char group[] = "villar_fit.";
+    for (sl_field *field = schema->fields; field < schema->fields + schema->count; field++) {
+        if (strncmp(field->path, group, strlen(group)) != 0)
+            continue;
+        const char *key = field->path + strlen(group);
+        for (size_t i = 0; i < SL_COUNT(renamings); i++)
+            if (strncmp(key, renamings[i][0], strlen(renamings[i][0])) == 0)
+                stpcpy(stpcpy(field->name, renamings[i][1]), key + strlen(renamings[i][0]));
+    }
 }
 
 sl_field_type sl_type_of_cell(const char *cell)

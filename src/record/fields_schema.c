@@ -11,6 +11,7 @@ typedef struct {
     size_t capacity;
     const char *const *extra_models;
     int extra_count;
+    bool of_documents;
     int never_null_count;
     starling_error *err;
 } expansion;
@@ -51,6 +52,8 @@ static scope enter(const scope *outer, const sl_field_row *row)
     field->size = row->size;
     if (row->in)
         field->column_group = sl_column_group_named(row->in, strlen(row->in));
+    if (row->stored_in)
+        field->column_group = row->stored_in;
     if (row->only_if)
         field->guards[field->guard_count++] = outer->group.offset + row->only_if - 1;
     if (row->guarded)
@@ -111,6 +114,8 @@ static starling_status add_extra_scores(expansion *state, const scope *group)
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the table */
 static starling_status add_row(expansion *state, const scope *outer, const sl_field_row *row)
 {
+    if (row->stored_in && !state->of_documents)
+        return STARLING_OK;
     if (outer->group.guard_count + row->guarded + (row->only_if != 0) > SL_MAX_GUARDS)
         return sl_fail(state->err, STARLING_BAD_ARGUMENT, "%s nests more than %d nullable groups",
                        row->name, SL_MAX_GUARDS);
@@ -158,25 +163,38 @@ static starling_status check_model_name(const sl_schema *schema, const char *nam
     return STARLING_OK;
 }
 
+static starling_status make_schema(expansion *state, const sl_field_row *rows, sl_row_kind kind,
+                                   sl_schema **schema)
+{
+    if (state->extra_count > SL_MAX_MODELS - SL_STANDARD_MODELS)
+        return sl_fail(state->err, STARLING_BAD_ARGUMENT, "more than the limit of %d extra models",
+                       SL_MAX_MODELS - SL_STANDARD_MODELS);
+    if (!(state->schema = calloc(1, sizeof(sl_schema))))
+        return sl_out_of_memory(state->err);
+    state->schema->kind = kind;
+    starling_status status = expand(state, rows);
+    for (int i = 0; i < state->extra_count && status == STARLING_OK; i++)
+        status = check_model_name(state->schema, state->extra_models[i], state->err);
+    if (status == STARLING_OK)
+        *schema = state->schema;
+    else
+        sl_schema_free(state->schema);
+    return status;
+}
+
 starling_status sl_schema_expand(const sl_field_row *rows, sl_row_kind kind,
                                  const char *const *extra_models, int extra_count,
                                  sl_schema **schema, starling_error *err)
 {
-    if (extra_count > SL_MAX_MODELS - SL_STANDARD_MODELS)
-        return sl_fail(err, STARLING_BAD_ARGUMENT, "more than the limit of %d extra models",
-                       SL_MAX_MODELS - SL_STANDARD_MODELS);
-    expansion state = {calloc(1, sizeof(sl_schema)), 0, extra_models, extra_count, .err = err};
-    if (!state.schema)
-        return sl_out_of_memory(err);
-    state.schema->kind = kind;
-    starling_status status = expand(&state, rows);
-    for (int i = 0; i < extra_count && status == STARLING_OK; i++)
-        status = check_model_name(state.schema, extra_models[i], err);
-    if (status == STARLING_OK)
-        *schema = state.schema;
-    else
-        sl_schema_free(state.schema);
-    return status;
+    expansion state = {NULL, 0, extra_models, extra_count, .err = err};
+    return make_schema(&state, rows, kind, schema);
+}
+
+starling_status sl_schema_of_documents(const char *const *extra_models, int extra_count,
+                                       sl_schema **schema, starling_error *err)
+{
+    expansion state = {NULL, 0, extra_models, extra_count, .of_documents = true, .err = err};
+    return make_schema(&state, sl_result_rows, SL_ROWS_ALERTS, schema);
 }
 
 starling_status sl_schema_new(sl_row_kind kind, const char *const *extra_models, int extra_count,

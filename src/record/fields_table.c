@@ -17,6 +17,7 @@
     .name = (key), .flat = (prefix), .type = SL_FIELD_GROUP, .offset = offsetof(PARENT, member),   \
     .members = (rows)
 #define ONLY_IF(member) .only_if = offsetof(PARENT, member) + 1
+#define LATER .off = true, .yields = true
 #define OR_NULL .guarded = true, .nullable = true
 
 static_assert(offsetof(sl_rate, present) == 0 && offsetof(sl_band_stats, present) == 0 &&
@@ -37,7 +38,17 @@ const sl_column_group sl_column_groups[] = {
     {"fit", "The Villar fit"},
     {"source", "The survey, and the source's flux, S/N and reliability", .yields = true},
     {"forecast", "A supernova's forecast peak, brightness and type", .yields = true},
+    {"recent", "Later BOOM: each band's peak and rates in the last 30 days", LATER},
+    {"last_day", "Later BOOM: the same in the last day, and each band's count of points", LATER},
+    {"span", "Later BOOM: first and last detections, nights and non-detections", LATER},
+    {"multisurvey", "Later BOOM: the discovery and the limit before it, in any survey", LATER},
+    {"episodes", "Later BOOM: runs of detections, and the gaps between them", LATER},
+    {"variability", "Later BOOM: how much each band's forced fluxes vary", LATER},
+    {"fit_mags", "Later BOOM: the Villar fit's fluxes as magnitudes", LATER},
     {0}};
+
+static const sl_column_group of_geometry = {"geometry"}, of_outbursts = {"outbursts"},
+                             of_morphology = {"morphology"}, of_hosts = {"hosted"};
 
 #define PARENT sl_rate
 static const sl_field_row rate[] = {
@@ -51,6 +62,17 @@ static const sl_field_row rate[] = {
     {0}};
 #undef PARENT
 
+#define PARENT sl_window_stats
+static const sl_field_row window_stats[] = {
+    {NAMED(window_days, "window_days", NULL, "day", "Length of the window")},
+    {VALUE(nb_data, "", "Points in the window, which ends at the last point of any band")},
+    {VALUE(peak_jd, "JD", "Time of the window's brightest point")},
+    {VALUE(peak_mag, "AB mag", "Magnitude of that point")},
+    {GROUP(rising, "rising", "rising_", rate), OR_NULL},
+    {GROUP(fading, "fading", "fading_", rate), OR_NULL},
+    {0}};
+#undef PARENT
+
 #define PARENT sl_band_stats
 static const sl_field_row band_stats[] = {
     {VALUE(peak_jd, "JD", "Time of the band's brightest point")},
@@ -59,20 +81,114 @@ static const sl_field_row band_stats[] = {
     {VALUE(dt, "day", "Time from the band's first point to its last")},
     {GROUP(rising, "rising", "rising_", rate), OR_NULL},
     {GROUP(fading, "fading", "fading_", rate), OR_NULL},
+    {GROUP(recent, "recent", "recent_", window_stats), OR_NULL, .in = "recent"},
+    {GROUP(last_day, "last_day", "last_day_", window_stats), OR_NULL, .in = "last_day"},
+    {VALUE(nb_data, "", "The band's points"), .in = "last_day"},
     {0}};
 #undef PARENT
 
+#define BAND(NAME, key, prefix, rows) {GROUP(bands[STARLING_BAND_##NAME], key, prefix, rows), OR_NULL}
+#define EACH_BAND(rows)                                                                            \
+    {BAND(G, "g", "g_", rows), BAND(R, "r", "r_", rows), BAND(I, "i", "i_", rows),                 \
+     BAND(Z, "z", "z_", rows), BAND(Y, "y", "y_", rows), BAND(U, "u", "u_", rows),                 \
+     BAND(J, "j", NULL, rows), BAND(H, "h", NULL, rows), BAND(K, "k", NULL, rows), {0}}
+
 #define PARENT sl_photstats
-static const sl_field_row photstats[] = {
-    {GROUP(bands[STARLING_BAND_G], "g", "g_", band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_R], "r", "r_", band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_I], "i", "i_", band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_Z], "z", "z_", band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_Y], "y", "y_", band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_U], "u", "u_", band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_J], "j", NULL, band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_H], "h", NULL, band_stats), OR_NULL},
-    {GROUP(bands[STARLING_BAND_K], "k", NULL, band_stats), OR_NULL},
+static const sl_field_row photstats[] = EACH_BAND(band_stats);
+#undef PARENT
+
+#define PARENT sl_band_variability
+#define INDEX(member, in_unit, text) {NAMED(member, #member, "var_" #member, in_unit, text)}
+static const sl_field_row band_variability[] = {
+    INDEX(n, "", "Forced points of any S/N; null under 3"),
+    INDEX(chi2red, "", "Reduced chi-square about their weighted mean"),
+    INDEX(inv_vonneumannratio, "", "Variance over the mean squared step; large if smooth"),
+    INDEX(stetson_j, "", "Stetson's J over neighbouring points, not divided by their number"),
+    INDEX(stetson_k, "", "Stetson's K; near 0.8 for Gaussian noise"),
+    INDEX(skew, "", "Skewness of the residuals, in units of their errors"),
+    INDEX(median_abs_dev, "nJy", "Median absolute deviation of the fluxes"),
+    {0}};
+#undef PARENT
+
+#define PARENT sl_variability
+static const sl_field_row variability[] = EACH_BAND(band_variability);
+#undef PARENT
+
+#define PARENT sl_geometry
+static const sl_field_row geometry[] = {
+    {VALUE(helio_dist, "au", "The object's distance from the Sun")},
+    {VALUE(topo_dist, "au", "Its distance from Palomar")},
+    {VALUE(phase_angle, "deg", "The angle there between the Sun and Palomar")},
+    {VALUE(true_anomaly, "deg", "Its angle from perihelion; negative on the way in")},
+    {VALUE(perihelion_time, "JD", "Time of that perihelion")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_outburst
+static const sl_field_row outburst[] = {
+    {VALUE(d7, "", "Sigmas by which the asteroid is brighter than in the last 7 days")},
+    {VALUE(d14, "", "The same for 14 days")},
+    {VALUE(d30, "", "The same for 30 days")},
+    {VALUE(scatter, "mag", "Its own scatter, which those allow for")},
+    {VALUE(baseline, "", "Sigmas by which it is brighter than its phase curve")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_morphology
+static const sl_field_row morphology[] = {
+    {VALUE(nights, "", "Nights of the last 30 on which the object left no trail")},
+    {VALUE(extended_nights, "", "Those on which it was extended")},
+    {VALUE(seeratio, "", "Median seeratio of the alert's night")},
+    {VALUE(classtar, "", "Median classtar of that night")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_detection_span
+static const sl_field_row span[] = {
+    {VALUE(first_activity_jd, "JD", "Earliest detection, forced or not, of either sign")},
+    {VALUE(last_detection_jd, "JD", "The latest")},
+    {VALUE(n_forced_detections, "", "Forced points over S/N 3, of either sign")},
+    {VALUE(first_pos_jd, "JD", "Earliest positive detection")},
+    {VALUE(first_forced_jd, "JD", "Earliest positive forced point of S/N 5 or more")},
+    {VALUE(n_nights, "", "Nights with a positive detection")},
+    {VALUE(last_nondet_jd, "JD", "Latest non-detection")},
+    {VALUE(last_nondet_maglim, "AB mag", "Its limit")},
+    {VALUE(prediscovery_nondet_jd, "JD", "Latest non-detection before first_pos_jd")},
+    {VALUE(prediscovery_nondet_maglim, "AB mag", "Its limit")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_sighting
+#define SIGHTING(key, member, in_unit, text) {NAMED(member, key #member, key #member, in_unit, text)}
+static const sl_field_row first_pos[] = {
+    SIGHTING("first_pos_", jd, "JD", "Earliest positive detection in any survey"),
+    SIGHTING("first_pos_", survey, "", "ZTF, LSST or DECAM"),
+    SIGHTING("first_pos_", band, "", "Its filter"),
+    {0}};
+static const sl_field_row prediscovery_nondet[] = {
+    SIGHTING("prediscovery_nondet_", jd, "JD", "Latest non-detection before it, in any survey"),
+    SIGHTING("prediscovery_nondet_", maglim, "AB mag", "Its limit"),
+    SIGHTING("prediscovery_nondet_", survey, "", "Its survey"),
+    SIGHTING("prediscovery_nondet_", band, "", "Its filter"),
+    {0}};
+#undef PARENT
+
+#define PARENT sl_multisurvey_history
+static const sl_field_row multisurvey_history[] = {
+    {GROUP(first_pos, "", "", first_pos), .guarded = true},
+    {GROUP(prediscovery_nondet, "", "", prediscovery_nondet), .guarded = true},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_episode_history
+static const sl_field_row episodes[] = {
+    {VALUE(n_episodes, "", "Runs of positive detections with no gap over 30 days")},
+    {NAMED(gap_days, "gap_days", NULL, "day", "The longest gap within an episode: 30")},
+    {VALUE(last_gap_days, "day", "Gap before the last episode")},
+    {VALUE(prev_gap_days, "day", "The gap before that")},
+    {VALUE(longest_quiet_days, "day", "The longest gap")},
+    {VALUE(first_episode_jd, "JD", "Start of the first episode")},
+    {VALUE(last_episode_jd, "JD", "Start of the last")},
     {0}};
 #undef PARENT
 
@@ -102,12 +218,20 @@ static const sl_field_row detection_history[] = {
     {VALUE(last_neg_jd, "JD", "Time of the last negative detection")},
     {VALUE(n_pos_30d, "", "Positive detections in the last 30 days")},
     {VALUE(n_neg_30d, "", "Negative detections in the last 30 days")},
+    {GROUP(span, "", "", span), .guarded = true, .in = "span"},
     {0}};
 #undef PARENT
 
 #define PARENT sl_properties
 static const sl_field_row activity[] = {
     {VALUE(aperture_excess, "mag", "PSF magnitude less aperture magnitude; positive if extended")},
+    {GROUP(facts.outburst, "outburst", NULL, outburst), OR_NULL, .stored_in = &of_outbursts},
+    {GROUP(facts.morphology, "morphology", NULL, morphology), OR_NULL, .stored_in = &of_morphology},
+    {0}};
+
+static const sl_field_row sso_and_geometry[] = {
+    {GROUP(sso, "", "", sso)},
+    {GROUP(facts.geometry, "", NULL, geometry), .guarded = true, .stored_in = &of_geometry},
     {0}};
 
 static const sl_field_row properties[] = {
@@ -116,12 +240,18 @@ static const sl_field_row properties[] = {
      ONLY_IF(stars_known)},
     {VALUE(near_brightstar, "", "A bright Gaia or Pan-STARRS star lies within 20 arcsec"),
      ONLY_IF(stars_known)},
+    {NAMED(facts.hosted, "hosted", NULL, "", "BOOM's ingest found a host galaxy"),
+     ONLY_IF(facts.host_sought), .stored_in = &of_hosts},
     {VALUE(stationary, "", "The light curve spans more than 0.01 day")},
     {GROUP(photstats, "photstats", "", photstats), .in = "photstats"},
     {GROUP(multisurvey_photstats, "multisurvey_photstats", NULL, photstats), .in = "photstats"},
-    {GROUP(sso, "sso", "", sso), .in = "sso"},
+    {.name = "sso", .flat = "", .type = SL_FIELD_GROUP, .members = sso_and_geometry, .in = "sso"},
     {GROUP(detection_history, "detection_history", "", detection_history), .in = "detections"},
     {.name = "activity", .flat = "", .type = SL_FIELD_GROUP, .members = activity, .in = "sso"},
+    {GROUP(multisurvey_history, "multisurvey_detection_history", "multisurvey_", multisurvey_history),
+     .in = "multisurvey"},
+    {GROUP(episode_history, "episode_history", "", episodes), .guarded = true, .in = "episodes"},
+    {GROUP(variability, "variability", "", variability), .in = "variability"},
     {0}};
 #undef PARENT
 
@@ -146,6 +276,12 @@ static const sl_field_row villar_band[] = {
                "The model at its peak"),
     {NAMED(n_points, "n_points_ZTF_@", "n_points_@", "", "Points fitted, after merging and cuts")},
     {0}};
+
+static const sl_field_row villar_band_mags[] = {
+    WITH_ERROR(a_mag, a_mag_err, "A_mag", "a_mag", "AB mag", "mag", "Amplitude"),
+    WITH_ERROR(extra_sigma_mag, extra_sigma_mag_err, "extra_sigma_mag", "extra_sigma_mag", "mag",
+               "mag", "Scatter beyond the stated errors, at the amplitude"),
+    {0}};
 #undef PARENT
 
 #define PARENT sl_villar_fit
@@ -166,6 +302,12 @@ static const sl_field_row villar_fit[] = {
     {VALUE(breaks_limits, "", "The model is over 0.75 mag brighter than a non-detection allows")},
     {VALUE(chi2_per_dof, "", "Goodness of fit that compares across curves; near 1 is good")},
     {VALUE(n_rejected, "", "Outliers and negative subtractions that were left out")},
+    {GROUP(bands[SL_VILLAR_R], "", "", villar_band_mags), .band = "r", .in = "fit_mags"},
+    {GROUP(bands[SL_VILLAR_G], "", "", villar_band_mags), .band = "g", .in = "fit_mags"},
+    {NAMED(brightest_mag, "peak_mag", "brightest_mag", "AB mag", "peak_flux as a magnitude"),
+     .in = "fit_mags"},
+    {NAMED(reference_jd, "t_peak", NULL, "JD", "reference_jd, as later BOOM names it"),
+     .in = "fit_mags"},
     {0}};
 #undef PARENT
 

@@ -95,11 +95,16 @@ bool sl_photometry_measured(const sl_point *points, size_t count, sl_photometry 
     return true;
 }
 
-/* Histories of format 1 hold faint forced points without their fluxes. */
+/* A packet's copy of a forced point knows more than a history's, which in format 1 lacks even a
+ * faint one's flux. */
 static bool fills_in(const sl_point *later, const sl_point *first)
 {
-    return first->state == SL_POINT_LOW_SNR && later->state == SL_POINT_LOW_SNR &&
-           isnan(first->flux);
+    if (first->kind != SL_KIND_FORCED || first->state != later->state)
+        return false;
+    if (first->state == SL_POINT_LOW_SNR && isnan(first->flux))
+        return true;
+    return first->given_flux == 0 && first->flux == later->flux &&
+           first->flux_err == later->flux_err;
 }
 
 bool sl_photometry_merge(sl_photometry *photometry)

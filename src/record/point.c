@@ -33,6 +33,7 @@ void sl_point_set_mag(sl_point *point, double mag, double mag_err, bool negative
     point->mag = (float)mag;
     point->mag_err = (float)mag_err;
     point->negative = negative;
+    point->weak = mag_err > (float)(2.5 / M_LN10 / SL_STRONG_SNR);
     point->state = isfinite(mag) && !isnan(mag_err) ? SL_POINT_USABLE : SL_POINT_NO_MAGNITUDE;
 }
 

@@ -11,12 +11,18 @@ enum {
     SL_PUBLIC_PROGRAM = 1
 };
 
+#define SL_STRONG_SNR 5.0
 #define SL_LIMIT_SIGMAS 5.0 /* an upper limit is this many times the noise */
 
 extern const char *const sl_band_names[SL_BAND_COUNT];
 
 /* History files hold the numbers of these three enums. */
-typedef enum { SL_SURVEY_ZTF, SL_SURVEY_RUBIN, SL_SURVEY_OTHER } sl_survey_id;
+typedef enum {
+    SL_SURVEY_ZTF,
+    SL_SURVEY_RUBIN,
+    SL_SURVEY_OTHER,
+    SL_SURVEY_DECAM /* only from BOOM's database; never fitted, published or kept */
+} sl_survey_id;
 
 typedef enum {
     SL_KIND_DETECTION,
@@ -38,12 +44,16 @@ typedef struct {
     /* Microjansky, with the sign. A limit has a flux of 0, and its noise as the error. */
     double flux, flux_err;
     float mag, mag_err; /* AB, of the flux's size; NaN if the source gave only a flux */
+    /* Of a forced point, as the survey gave them; 0 if not known, as in a history file. */
+    float exposure_limit; /* its diffmaglim */
+    float given_flux;     /* microjansky; `flux` may have been through a float32 magnitude */
     uint8_t band;       /* starling_band */
     uint8_t survey;     /* sl_survey_id */
     uint8_t kind;       /* sl_point_kind */
     uint8_t state;      /* sl_point_state */
     uint8_t programid;
     bool negative; /* the source marks it as fainter than the template */
+    bool weak;     /* it has a magnitude, and is under SL_STRONG_SNR */
 } sl_point;
 
 /* A point with no brightness yet. A programid outside 0..255 becomes 0, which is not public. */

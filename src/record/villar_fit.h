@@ -21,6 +21,7 @@ typedef struct {
     double values[SL_VILLAR_PARAMETERS], errors[SL_VILLAR_PARAMETERS];
     double peak_jd, peak_jd_err;
     double peak_mag, peak_mag_err; /* AB */
+    double a_mag, a_mag_err, extra_sigma_mag, extra_sigma_mag_err; /* as later BOOM stores them */
     int32_t n_points;              /* after merging and the cut in phase */
 } sl_villar_band;
 
@@ -31,6 +32,7 @@ typedef struct {
     float freedom_used; /* by the model: fewer than its 12 parameters, which have priors */
     int32_t n_rejected;
     double peak_flux; /* microjansky */
+    double brightest_mag; /* the same, AB */
     double reference_jd;
     double g_minus_r, g_minus_r_err; /* at the r peak */
     bool on_bound, negative_flux, before_peak, poor_fit, peak_not_seen, breaks_limits;

@@ -54,47 +54,43 @@ static bool select_survey(const sl_photometry *all, sl_survey_id survey, sl_phot
 
 bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool public_only)
 {
-    const sl_photometry *known = &alert->photometry;
+    const sl_photometry *given = &alert->photometry;
+    sl_photometry *known = &curves->known;
     sl_photometry *measured = &curves->measured;
     sl_photometry *all = &curves->multisurvey;
-    sl_photometry *positive = &curves->multisurvey_positive;
-    if (!make_room(measured, known->count) || !make_room(all, known->count) ||
-        !make_room(positive, known->count))
+    if (!make_room(known, given->count) || !make_room(measured, given->count) ||
+        !make_room(all, given->count) || !make_room(&curves->spare, given->count))
         return false;
 
     double alert_jd = alert->candidate.values[SL_CANDIDATE_jd];
-    for (const sl_point *point = known->points; point != known->points + known->count; point++)
+    for (const sl_point *point = given->points; point != given->points + given->count; point++)
         if (isfinite(point->jd) && point->jd <= alert_jd &&
             (!public_only || point->programid == SL_PUBLIC_PROGRAM))
-            measured->points[measured->count++] = *point;
-    if (!sl_photometry_sort(measured))
+            known->points[known->count++] = *point;
+    if (!sl_photometry_sort(known))
         return false;
 
-    size_t count = measured->count;
-    measured->count = 0;
-    for (size_t i = 0; i < count; i++) {
-        sl_point point = measured->points[i];
-        if (point.state == SL_POINT_USABLE)
-            all->points[all->count++] = point;
-        if (point.state == SL_POINT_USABLE && !point.negative)
-            positive->points[positive->count++] = point;
-        if (sl_point_is_measured(&point))
-            measured->points[measured->count++] = point;
+    for (size_t i = 0; i < known->count; i++) {
+        const sl_point *point = &known->points[i];
+        if (point->survey == SL_SURVEY_DECAM)
+            continue;
+        if (point->state == SL_POINT_USABLE)
+            all->points[all->count++] = *point;
+        if (sl_point_is_measured(point))
+            measured->points[measured->count++] = *point;
     }
     drop_twins(measured);
     drop_twins(all);
-    drop_twins(positive);
-    return select_survey(all, alert->survey, &curves->own) &&
-           select_survey(positive, alert->survey, &curves->own_positive);
+    return select_survey(all, alert->survey, &curves->own);
 }
 
 void sl_light_curves_free(sl_light_curves *curves)
 {
+    sl_photometry_free(&curves->known);
     sl_photometry_free(&curves->own);
     sl_photometry_free(&curves->multisurvey);
-    sl_photometry_free(&curves->own_positive);
-    sl_photometry_free(&curves->multisurvey_positive);
     sl_photometry_free(&curves->measured);
+    sl_photometry_free(&curves->spare);
 }
 
 static size_t first_at_or_after(const sl_photometry *curve, double jd)

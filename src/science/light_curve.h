@@ -4,14 +4,18 @@
 #include "record/alert.h"
 #include "record/flux_point.h"
 
-/* The points up to the alert's time, in time order, one per time and band.
+/* The points up to the alert's time, in time order; but for `known`, one per time and band.
  * Owned and reused from alert to alert; all zeros is empty. */
 typedef struct {
-    sl_photometry own;         /* usable, of the alert's survey; feeds photstats and `stationary` */
-    sl_photometry multisurvey; /* with other surveys'; feeds multisurvey_photstats */
-    sl_photometry own_positive, multisurvey_positive; /* the same, of positive fluxes alone */
-    sl_photometry measured; /* every survey's fluxes and limits; feeds sl_fits_prepare */
+    sl_photometry known;       /* all of them */
+    sl_photometry own;         /* usable, of the alert's survey; feeds `stationary` and BTSbot */
+    sl_photometry multisurvey; /* with other surveys' */
+    sl_photometry measured;    /* every survey's fluxes and limits; feeds sl_fits_prepare */
+    sl_photometry spare;       /* empty working memory, with room for all of `known` */
 } sl_light_curves;
+
+/* Numbers the nights at Palomar and at Rubin. */
+static inline double sl_night_of(double jd) { return floor(jd - 0.25); }
 
 /* False if memory runs out. */
 bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool public_only);

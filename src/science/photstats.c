@@ -99,33 +99,71 @@ static const char *fit_line(segment span, sl_rate *rate)
     return NULL;
 }
 
+/* For each band, its points and the first brightest of them. A band without points has no peak. */
+typedef struct {
+    segment span;
+    const sl_point *peak;
+    int32_t count;
+} band_points;
+
+static void find_bands(const sl_point *first, const sl_point *end,
+                       band_points bands[SL_BOOM_BAND_COUNT])
+{
+    for (const sl_point *point = first; point != end; point++) {
+        band_points *band = &bands[point->band];
+        if (band->count++ == 0)
+            band->span.first = band->peak = point;
+        if (point->mag < band->peak->mag)
+            band->peak = point;
+        band->span.last = point;
+    }
+}
+
 void sl_photstats_compute(const sl_photometry *curve, sl_photstats *stats,
                           const char *no_rising[SL_BOOM_BAND_COUNT],
                           const char *no_fading[SL_BOOM_BAND_COUNT])
 {
-    segment spans[SL_BOOM_BAND_COUNT] = {0};
-    const sl_point *peaks[SL_BOOM_BAND_COUNT] = {0};
-    for (size_t i = 0; i < curve->count; i++) {
-        const sl_point *point = &curve->points[i];
-        if (!peaks[point->band])
-            spans[point->band].first = point;
-        if (!peaks[point->band] || point->mag < peaks[point->band]->mag)
-            peaks[point->band] = point;
-        spans[point->band].last = point;
-    }
+    band_points bands[SL_BOOM_BAND_COUNT] = {0};
+    if (curve->count > 0)
+        find_bands(curve->points, curve->points + curve->count, bands);
 
     *stats = (sl_photstats){0};
     for (int band = 0; band < SL_BOOM_BAND_COUNT; band++) {
-        const sl_point *peak = peaks[band];
+        const sl_point *peak = bands[band].peak;
         if (!peak)
             continue;
+        segment span = bands[band].span;
         sl_band_stats *out = &stats->bands[band];
         out->present = true;
+        out->nb_data = bands[band].count;
         out->peak_jd = peak->jd;
         out->peak_mag = peak->mag;
         out->peak_mag_err = peak->mag_err;
-        out->dt = days_in(spans[band], spans[band].last);
-        no_rising[band] = fit_line((segment){spans[band].first, peak}, &out->rising);
-        no_fading[band] = fit_line((segment){peak, spans[band].last}, &out->fading);
+        out->dt = days_in(span, span.last);
+        no_rising[band] = fit_line((segment){span.first, peak}, &out->rising);
+        no_fading[band] = fit_line((segment){peak, span.last}, &out->fading);
+    }
+}
+
+void sl_photstats_add_window(const sl_photometry *curve, sl_window window, sl_photstats *stats)
+{
+    if (curve->count == 0)
+        return;
+    float days = window == SL_WINDOW_RECENT ? 30 : 1;
+    const sl_point *end = curve->points + curve->count, *first = end - 1;
+    while (first > curve->points && first[-1].jd >= end[-1].jd - days)
+        first--;
+    band_points bands[SL_BOOM_BAND_COUNT] = {0};
+    find_bands(first, end, bands);
+
+    for (int band = 0; band < SL_BOOM_BAND_COUNT; band++) {
+        const sl_point *peak = bands[band].peak;
+        if (!peak)
+            continue;
+        sl_window_stats *out =
+            window == SL_WINDOW_RECENT ? &stats->bands[band].recent : &stats->bands[band].last_day;
+        *out = (sl_window_stats){true, days, bands[band].count, peak->mag, peak->jd};
+        fit_line((segment){bands[band].span.first, peak}, &out->rising);
+        fit_line((segment){peak, bands[band].span.last}, &out->fading);
     }
 }

@@ -11,3 +11,8 @@
 void sl_photstats_compute(const sl_photometry *curve, sl_photstats *stats,
                           const char *no_rising[SL_BOOM_BAND_COUNT],
                           const char *no_fading[SL_BOOM_BAND_COUNT]);
+
+typedef enum { SL_WINDOW_RECENT, SL_WINDOW_LAST_DAY } sl_window;
+
+/* Adds the same for the 30 days, or the one day, up to the curve's last point in any band. */
+void sl_photstats_add_window(const sl_photometry *curve, sl_window window, sl_photstats *stats);

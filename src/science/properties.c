@@ -1,15 +1,24 @@
 #include "science/properties.h"
 
+#include "science/histories.h"
 #include "science/photstats.h"
+#include "science/variability.h"
 
 #include <math.h>
 
 enum { RECENT_DAYS = 30 };
 
-static const char *why_stationary(const sl_photometry *curve)
+static const char *why_stationary(const sl_photometry *curve, const sl_boom_rules *rules)
 {
-    if (curve->count && curve->points[curve->count - 1].jd - curve->points[0].jd > SL_MIN_BASELINE)
-        return "the light curve spans more than 0.01 days";
+    double first_jd = NAN;
+    for (size_t i = 0; i < curve->count; i++) {
+        const sl_point *point = &curve->points[i];
+        if (rules->strong_stationary && point->kind == SL_KIND_FORCED && point->weak)
+            continue;
+        first_jd = fmin(first_jd, point->jd);
+        if (point->jd - first_jd > SL_MIN_BASELINE)
+            return "the light curve spans more than 0.01 days";
+    }
     return NULL;
 }
 
@@ -35,25 +44,72 @@ static sl_detection_history count_detections(const sl_photometry *curve, double 
     return history;
 }
 
+enum { ANY_SURVEY = -1 };
+
+/* The points that the photstats take, one for each time and band, in the curves' spare memory. */
+static sl_photometry choose_points(const sl_light_curves *curves, int survey,
+                                   const sl_boom_rules *rules)
+{
+    sl_photometry chosen = curves->spare;
+    sl_point *latest[SL_BAND_COUNT] = {0};
+    for (size_t i = 0; i < curves->known.count; i++) {
+        const sl_point *point = &curves->known.points[i];
+        if (point->state != SL_POINT_USABLE || (rules->positive_photstats && point->negative) ||
+            (survey != ANY_SURVEY && point->survey != survey))
+            continue;
+        sl_point *twin = latest[point->band];
+        if (!twin || twin->jd != point->jd)
+            *(latest[point->band] = &chosen.points[chosen.count++]) = *point;
+        else if (rules->least_error && point->mag_err < twin->mag_err)
+            *twin = *point;
+    }
+    return chosen;
+}
+
+static void compute_photstats(const sl_light_curves *curves, int survey, const sl_boom_rules *rules,
+                              sl_photstats *stats, sl_property_notes *notes)
+{
+    sl_photometry curve = choose_points(curves, survey, rules);
+    sl_photstats_compute(&curve, stats, notes->no_rising, notes->no_fading);
+    if (rules->recent)
+        sl_photstats_add_window(&curve, SL_WINDOW_RECENT, stats);
+    if (rules->last_day)
+        sl_photstats_add_window(&curve, SL_WINDOW_LAST_DAY, stats);
+}
+
+static bool is_all_of(const sl_photometry *curve, sl_survey_id survey)
+{
+    for (size_t i = 0; i < curve->count; i++)
+        if (curve->points[i].survey != survey)
+            return false;
+    return true;
+}
+
 void sl_curve_properties(const sl_alert *alert, const sl_light_curves *curves,
                          const sl_boom_rules *rules, sl_properties *properties,
                          sl_property_notes *notes)
 {
-    notes->stationary = why_stationary(&curves->own);
+    const sl_photometry *known = &curves->known;
+    notes->stationary = why_stationary(&curves->own, rules);
     properties->stationary = notes->stationary != NULL;
 
-    const sl_photometry *own = rules->positive_photstats ? &curves->own_positive : &curves->own;
-    const sl_photometry *all =
-        rules->positive_photstats ? &curves->multisurvey_positive : &curves->multisurvey;
-    sl_photstats_compute(own, &properties->photstats, notes->no_rising, notes->no_fading);
-    if (all->count == own->count) {
+    compute_photstats(curves, (int)alert->survey, rules, &properties->photstats, notes);
+    if (is_all_of(known, alert->survey))
         properties->multisurvey_photstats = properties->photstats;
-    } else {
-        sl_property_notes unused;
-        sl_photstats_compute(all, &properties->multisurvey_photstats, unused.no_rising,
-                             unused.no_fading);
-    }
+    else
+        compute_photstats(curves, ANY_SURVEY, rules, &properties->multisurvey_photstats,
+                          &(sl_property_notes){0});
 
     properties->detection_history =
         count_detections(&curves->own, alert->candidate.values[SL_CANDIDATE_jd]);
+    if (rules->span)
+        properties->detection_history.span = sl_detection_span_of(known, alert->survey);
+    properties->multisurvey_history =
+        rules->multisurvey ? sl_multisurvey_history_of(known) : (sl_multisurvey_history){0};
+    properties->episode_history =
+        rules->episodes ? sl_episodes_of(known, alert->survey) : (sl_episode_history){0};
+    properties->variability = (sl_variability){0};
+    if (rules->variability)
+        sl_variability_compute(curves, alert->survey, &properties->variability);
+    properties->facts = alert->facts;
 }

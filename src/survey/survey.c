@@ -12,9 +12,9 @@ void sl_properties_explain(const sl_alert *alert, const sl_light_curves *curves,
                            sl_property_notes *notes)
 {
     *notes = (sl_property_notes){0};
-    sl_curve_properties(alert, curves, rules ? rules : &sl_survey_of(alert)->rules, properties,
-                        notes);
-    sl_survey_of(alert)->flags(alert, properties, notes);
+    rules = rules ? rules : &sl_survey_of(alert)->rules;
+    sl_curve_properties(alert, curves, rules, properties, notes);
+    sl_survey_of(alert)->flags(alert, rules, properties, notes);
 }
 
 void sl_properties_compute(const sl_alert *alert, const sl_light_curves *curves,

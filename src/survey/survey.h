@@ -19,10 +19,10 @@ typedef struct {
     /* Copies to a result the numbers that only this survey's candidate has. */
     void (*describe)(const sl_candidate *candidate, sl_result *result);
     /* Sets the properties that do not follow from the light curve. */
-    void (*flags)(const sl_alert *alert, sl_properties *properties, sl_property_notes *notes);
+    void (*flags)(const sl_alert *alert, const sl_boom_rules *rules, sl_properties *properties, sl_property_notes *notes);
     /* As sl_features_compute. NULL if no network was trained on the survey, which then needs
      * neither model files nor stamps. */
-    bool (*features)(const sl_alert *alert, const sl_light_curves *curves, sl_feature_set set,
+    bool (*features)(const sl_alert *alert, const sl_light_curves *curves, const sl_boom_rules *rules, sl_feature_set set,
                      float features[SL_FEATURE_COUNT], sl_reasons *reasons);
 
     struct {
@@ -37,6 +37,11 @@ extern const sl_survey *const sl_surveys[SL_SURVEY_COUNT];
 static inline const sl_survey *sl_survey_of(const sl_alert *alert)
 {
     return sl_surveys[alert->survey];
+}
+
+static inline const sl_boom_rules *sl_survey_rules(sl_survey_id survey, sl_boom_version version)
+{
+    return version == SL_BOOM_AUTO ? &sl_surveys[survey]->rules : sl_boom_rules_of(version);
 }
 
 /* BOOM's flags and light-curve statistics, as the alert's survey has them. `rules` may be NULL, for

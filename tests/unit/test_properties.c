@@ -295,20 +295,20 @@ static void test_history_counts_and_features(void **state)
     enum { AGE = 13, SINCE_PEAK, TO_PEAK, PEAK_MAG, NOT_DETECTED = 19, MAX_MAG = 24 };
     float f[SL_FEATURE_COUNT];
     sl_reasons reasons = {0};
-    assert_true(sl_features_compute(&s.alert, &s.curves, SL_FEATURES_BTSBOT, f, &reasons));
+    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_BTSBOT, f, &reasons));
     assert_true(f[AGE] == 100 && f[SINCE_PEAK] == 30 && f[TO_PEAK] == 70);
     assert_true(f[PEAK_MAG] == 18 && f[MAX_MAG] == 21 && f[NOT_DETECTED] == 1);
     s.alert.candidate.present &= ~(UINT64_C(1) << SL_CANDIDATE_jdstarthist);
-    assert_true(sl_features_compute(&s.alert, &s.curves, SL_FEATURES_BTSBOT, f, &reasons));
+    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_BTSBOT, f, &reasons));
     assert_true(f[AGE] == 40 && reasons.kinds == 0);
 
     compute(&s, NULL, false);
-    assert_true(sl_features_compute(&s.alert, &s.curves, SL_FEATURES_ACAI, f, &reasons));
-    assert_false(sl_features_compute(&s.alert, &s.curves, SL_FEATURES_BTSBOT, f, &reasons));
+    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_ACAI, f, &reasons));
+    assert_false(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_BTSBOT, f, &reasons));
     assert_non_null(strstr(reasons.text, "BTSbot needs age, days_since_peak"));
     s.alert.candidate.present &= ~(UINT64_C(1) << SL_CANDIDATE_drb);
     s.alert.candidate.values[SL_CANDIDATE_scorr] = 1e300;
-    assert_false(sl_features_compute(&s.alert, &s.curves, SL_FEATURES_ACAI, f, &reasons));
+    assert_false(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_ACAI, f, &reasons));
     assert_non_null(strstr(reasons.text, "ACAI needs drb, scorr"));
     assert_memory_equal(f, (float[SL_FEATURE_COUNT]){0}, sizeof f);
     release(&s);

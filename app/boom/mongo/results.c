@@ -96,6 +96,8 @@ static void append_own(nest *at, const sl_reasons *reasons)
 static bool is_stored(const sl_field *field, const void *context)
 {
     (void)context;
+    if (sl_rule_of_field(field) >= 0)
+        return false;
     static const char *const not_of_ztf[] = {"sky_motion", "phase_angle", "helio_dist",
                                              "topo_dist"};
     for (size_t i = 0; i < SL_COUNT(not_of_ztf); i++)

@@ -37,8 +37,9 @@ static sl_sso solar_system_match(const sl_candidate *candidate)
 }
 
 /* A packet holds no catalogue matches, so it cannot say whether a star is near. */
-static void flags(const sl_alert *alert, sl_properties *properties, sl_property_notes *notes)
+static void flags(const sl_alert *alert, const sl_boom_rules *rules, sl_properties *properties, sl_property_notes *notes)
 {
+    (void)rules;
     const sl_candidate *candidate = &alert->candidate;
     properties->sso = solar_system_match(candidate);
     properties->rock = properties->sso.is_sso;
@@ -56,7 +57,7 @@ const sl_survey sl_rubin_survey = {
     .field_names = sl_rubin_field_names,
     .candidate_schema = &sl_rubin_candidate_schema,
     /* Forced photometry has huge negative outliers, whose sizes would pass for peaks. */
-    .rules = {.positive_photstats = true},
+    .rules = {.positive_photstats = true, .least_error = true},
     .describe = describe,
     .flags = flags,
     .boom = {.name = "LSST",

@@ -10,7 +10,7 @@
     X(ndethist) X(ncovhist) X(jdstarthist) X(nmtchps) X(ssdistnr) X(ssmagnr)                       \
     X(sgscore1) X(distpsnr1) X(sgmag1) X(srmag1) X(simag1) X(szmag1)                               \
     X(sgscore2) X(distpsnr2) X(srmag2) X(sgscore3) X(distpsnr3) X(srmag3)                          \
-    X(neargaia) X(neargaiabright) X(maggaiabright)
+    X(neargaia) X(neargaiabright) X(maggaiabright) X(distnr)
 #define SL_ZTF_FIELDS(X) SL_COMMON_FIELDS(X) SL_ZTF_OWN_FIELDS(X)
 
 enum {

@@ -50,7 +50,7 @@ static const uint8_t feature_inputs[SL_FEATURE_SETS][SL_FEATURE_COUNT] = {
 static const char *const set_names[SL_FEATURE_SETS] = {"ACAI", "BTSbot"};
 
 /* As in BTSbot's training: all detections up to the alert, in any band, and no forced points. */
-static void derive(const sl_photometry *curve, double inputs[INPUT_COUNT])
+static void derive(const sl_photometry *curve, bool strong_only, double inputs[INPUT_COUNT])
 {
     inputs[DERIVED_nnotdet] = inputs[SL_CANDIDATE_ncovhist] - inputs[SL_CANDIDATE_ndethist];
 
@@ -59,7 +59,7 @@ static void derive(const sl_photometry *curve, double inputs[INPUT_COUNT])
     float faintest = -INFINITY;
     for (size_t i = 0; i < curve->count; i++) {
         const sl_point *point = &curve->points[i];
-        if (point->kind != SL_KIND_DETECTION)
+        if (point->kind != SL_KIND_DETECTION || (strong_only && point->weak))
             continue;
         if (!peak)
             start = fmin(start, point->jd);
@@ -76,7 +76,7 @@ static void derive(const sl_photometry *curve, double inputs[INPUT_COUNT])
     inputs[DERIVED_maxmag_so_far] = faintest;
 }
 
-bool sl_features_compute(const sl_alert *alert, const sl_light_curves *curves, sl_feature_set set,
+bool sl_features_compute(const sl_alert *alert, const sl_light_curves *curves, const sl_boom_rules *rules, sl_feature_set set,
                          float features[SL_FEATURE_COUNT], sl_reasons *reasons)
 {
     double inputs[INPUT_COUNT];
@@ -86,7 +86,7 @@ bool sl_features_compute(const sl_alert *alert, const sl_light_curves *curves, s
         inputs[input] = given ? alert->candidate.values[input] : NAN;
     }
     if (set == SL_FEATURES_BTSBOT)
-        derive(&curves->own, inputs);
+        derive(&curves->own, rules->strong_btsbot, inputs);
 
     char missing[SL_FEATURE_COUNT * sizeof ", days_since_peak"]; /* the longest name */
     size_t used = 0;

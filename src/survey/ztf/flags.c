@@ -1,6 +1,8 @@
 /* BOOM's flags, from the catalogue matches that a ZTF candidate carries. */
 #include "survey/ztf/flags.h"
 
+#include "science/activity.h"
+#include "science/orbit.h"
 #include "survey/ztf/candidate.h"
 
 #include <string.h>
@@ -17,10 +19,21 @@ static float value_or(const sl_candidate *candidate, sl_candidate_field field, f
 
 static bool within(float value, float low, float high) { return value >= low && value <= high; }
 
-static const char *why_rock(const sl_candidate *candidate)
+#define NUMBER(name) sl_candidate_or_nan(candidate, SL_CANDIDATE_##name)
+
+/* ZTF predicts no magnitude for a comet. */
+static const char *why_rock(const sl_alert *alert, const sl_boom_rules *rules)
 {
-    if (INPUT(ssdistnr) >= 0 && INPUT(ssdistnr) < 12 && INPUT(ssmagnr) >= 0)
+    const sl_candidate *candidate = &alert->candidate;
+    if (!(INPUT(ssdistnr) >= 0 && INPUT(ssdistnr) < 12))
+        return NULL;
+    if (rules->interlopers && sl_is_interloper(NUMBER(ssdistnr), NUMBER(ssmagnr), NUMBER(magpsf),
+                                               NUMBER(ndethist), NUMBER(distnr)))
+        return NULL;
+    if (INPUT(ssmagnr) >= 0)
         return "0 <= ssdistnr < 12 and ssmagnr >= 0";
+    if (rules->interlopers && alert->facts.geometry.present && sl_names_a_comet(candidate->ssnamenr))
+        return "0 <= ssdistnr < 12 from a comet with an orbit";
     return NULL;
 }
 
@@ -84,10 +97,10 @@ static sl_sso solar_system_match(const sl_candidate *candidate)
     return sso;
 }
 
-void sl_ztf_flags(const sl_alert *alert, sl_properties *properties, sl_property_notes *notes)
+void sl_ztf_flags(const sl_alert *alert, const sl_boom_rules *rules, sl_properties *properties, sl_property_notes *notes)
 {
     const sl_candidate *candidate = &alert->candidate;
-    notes->rock = why_rock(candidate);
+    notes->rock = why_rock(alert, rules);
     notes->star = why_star(candidate);
     notes->near_brightstar = why_near_brightstar(candidate);
     properties->rock = notes->rock != NULL;

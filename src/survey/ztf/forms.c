@@ -16,15 +16,15 @@ static const char *const candidate_names[] = {SL_ZTF_FIELDS(QUOTE) "candid", "fi
 static const char *const top_names[] = {"candid", "objectId", "publisher"};
 static const char *const stamp_names[] = {"stampData"};
 
-/* A point's slots: three that both kinds have, then four of history or of forced photometry. */
+/* A point's slots: three that both kinds have, then those of history or of forced photometry. */
 enum { POINT_JD, POINT_FID, POINT_PROGRAMID, POINT_OWN };
 enum { POINT_MAGPSF = POINT_OWN, POINT_SIGMAPSF, POINT_DIFFMAGLIM, POINT_ISDIFFPOS };
-enum { POINT_FLUX = POINT_OWN, POINT_FLUX_ERR, POINT_MAGZPSCI, POINT_PROCSTATUS };
+enum { POINT_FLUX = POINT_OWN, POINT_FLUX_ERR, POINT_MAGZPSCI, POINT_PROCSTATUS, POINT_LIMIT };
 
 static const char *const history_names[] = {"jd",       "fid",        "programid", "magpsf",
                                             "sigmapsf", "diffmaglim", "isdiffpos"};
 static const char *const forced_names[] = {
-    "jd", "fid", "programid", "forcediffimflux", "forcediffimfluxunc", "magzpsci", "procstatus"};
+    "jd", "fid", "programid", "forcediffimflux", "forcediffimfluxunc", "magzpsci", "procstatus", "diffmaglim"};
 
 /* A fid or programid, which data frames turn into reals; -1 if it is no small whole number. */
 static int64_t code(const sl_avro_value *value)
@@ -69,6 +69,7 @@ static sl_item forced_point(const sl_avro_value *values, sl_point *point)
         .flux = (float)sl_value_number(&values[POINT_FLUX]),
         .flux_err = (float)sl_value_number(&values[POINT_FLUX_ERR]),
         .magzpsci = (float)sl_value_number(&values[POINT_MAGZPSCI]),
+        .diffmaglim = (float)sl_value_number(&values[POINT_LIMIT]),
         .procstatus_ok =
             (status->text.size == 1 && status->text.data[0] == '0') || code(status) == 0,
     };

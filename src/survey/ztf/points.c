@@ -50,12 +50,14 @@ bool sl_point_from_forced(const sl_forced_reading *reading, sl_point *point)
 
     if (!isnan(reading->flux) && reading->flux != SL_FORCED_NO_VALUE) {
         float size = fabsf(reading->flux);
+        double microjansky = sl_flux_from_mag(reading->magzpsci);
+        point->given_flux = (float)(microjansky * reading->flux);
+        point->exposure_limit = reading->diffmaglim;
         if (size / reading->flux_err >
             SL_FORCED_MIN_SNR) { /* in float32, as BOOM's magnitudes are */
             sl_point_set_mag(point, reading->magzpsci - 2.5f * log10f(size),
                              2.5f / (float)M_LN10 * (reading->flux_err / size), reading->flux < 0);
         } else {
-            double microjansky = sl_flux_from_mag(reading->magzpsci);
             sl_point_set_faint_flux(point, microjansky * reading->flux,
                                     microjansky * reading->flux_err);
         }

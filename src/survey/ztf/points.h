@@ -28,7 +28,7 @@ typedef struct {
     double jd;
     int64_t fid, programid;
     float flux, flux_err; /* forcediffimflux and forcediffimfluxunc, in counts */
-    float magzpsci;
+    float magzpsci, diffmaglim;
     bool procstatus_ok; /* procstatus is exactly "0" */
 } sl_forced_reading;
 

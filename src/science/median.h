@@ -1,0 +1,8 @@
+/* Medians. That of an even count is the mean of the middle two, and that of none is NaN. */
+#pragma once
+
+#include <stddef.h>
+
+/* Both overwrite `values`, which hold no NaN. */
+double sl_median(double *values, size_t count);
+double sl_median_deviation(double *values, size_t count); /* from the median; not scaled */
