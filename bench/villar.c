@@ -7,6 +7,7 @@
 
 #include "backend/cpu/villar_cpu.h"
 #include "base/clock.h"
+#include "base/cpu.h"
 #include "base/simd/simd.h"
 #include "pipeline/percentiles.h"
 #include "support/check.h"

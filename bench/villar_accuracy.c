@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "backend/cpu/villar_cpu.h"
+#include "fit/villar/curve.h"
 #include "support/check.h"
 #include "support/villar_coverage.h"
 

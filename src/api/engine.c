@@ -57,7 +57,7 @@ static starling_status start(starling_engine *self, const starling_options *opti
         .no_fit = options->no_fit != 0,
         .no_forecast = options->no_forecast != 0,
         .models_on_demand = options->models_on_demand != 0,
-        .boom = sl_boom_rules_of((sl_boom_version)options->boom),
+        .boom = (sl_boom_version)options->boom,
         .objective = options->objective,
         .edge_stamps = options->edge_stamps,
         .threads = options->threads,

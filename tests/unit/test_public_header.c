@@ -39,8 +39,9 @@ AT(starling_options, batch_size, 60, int);
 AT(starling_options, gpu_margin_mib, 64, int);
 AT(starling_options, notice, 72, void (*)(void *, text));
 AT(starling_options, notice_context, 80, void *);
-AT(starling_options, models_on_demand, 88, int);
-AT(starling_options, boom, 92, starling_boom);
+AT(starling_options, no_forecast, 88, int);
+AT(starling_options, models_on_demand, 92, int);
+AT(starling_options, boom, 96, starling_boom);
 static_assert(STARLING_BOOM_AUTO == 0 && STARLING_BOOM_2026_08 == 1 && STARLING_BOOM_2026_10 == 2, "");
 
 AT(starling_column, name, 0, text);
