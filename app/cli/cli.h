@@ -53,6 +53,13 @@ sl_operands sl_parse(const sl_command *command, int argc, char **argv, const sl_
 /* Prints the complaint and where to find help. Returns SL_EXIT_USAGE. */
 int sl_usage_error(const sl_command *command, const char *format, ...) SL_PRINTF(2, 3);
 
+#define SL_FORMATS_HELP                                                                            \
+    "a .sqlite, .csv, .jsonl, .parquet, .fits, .ecsv or .vot file, or - for JSON Lines on "        \
+    "standard output"
+#define SL_MATCH_HELP                                                                              \
+    "add NAME_sep and the columns of this catalogue's nearest row within ARCSEC (default: 2); "    \
+    "may repeat"
+
 /* The flags that choose an engine. Not to be moved once initialised. */
 typedef struct {
     sl_engine_options options;

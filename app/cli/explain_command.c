@@ -72,6 +72,7 @@ static void adopt_options(sl_engine_flags *flags, const sl_engine_options *recor
         for (int i = 0; i < recorded->models.extra_count; i++)
             flags->extra_models.items[flags->extra_models.count++] = recorded->models.extra[i];
     }
+    options->boom = recorded->boom;
     if (!flags->objective_given)
         options->objective = recorded->objective;
     if (!flags->edge_stamps_given)
@@ -88,6 +89,7 @@ static starling_status follow_results(explain_run *run, starling_error *err)
                               run->object, err));
     adopt_options(&run->flags, &recorded->options);
     search->history = search->history ? search->history : recorded->history;
+    search->public_only = recorded->public_only;
     if (recorded->has_alert) {
         run->candid = recorded->candid;
         run->has_candid = true;

@@ -196,9 +196,7 @@ static int run_command(int argc, char **argv)
     run.flags.options.no_classify = true;
     const sl_flag own[] = {
         {"output", SL_FLAG_TEXT, (void *)&run.output, "FILE",
-         "a .sqlite, .csv or .jsonl file, or - for JSON Lines on standard output (default: "
-         "starling.sqlite)",
-         .letter = 'o'},
+         SL_FORMATS_HELP " (default: starling.sqlite)", .letter = 'o'},
         {"resume", SL_FLAG_SWITCH, &run.resume, NULL,
          "skip the objects that the output already holds"},
         {"fields", SL_FLAG_TEXT, (void *)&run.fields, "GROUP,...",

@@ -10,8 +10,8 @@
 /* In the order that --help lists them. */
 /* clang-format off */
 #define COMMANDS(X)                                                                                \
-    X(enrich) X(fit) X(report) X(explain) X(compare) X(fields) X(models) X(simulate) X(bench)      \
-    X(salvage) X(worker) X(queue) X(doctor)
+    X(enrich) X(fit) X(select) X(report) X(explain) X(compare) X(fields) X(models) X(simulate)     \
+    X(bench) X(salvage) X(worker) X(queue) X(doctor)
 /* clang-format on */
 
 #define DECLARE(name) extern const sl_command sl_##name##_command;
@@ -21,10 +21,10 @@ static const sl_command *const commands[] = {COMMANDS(LIST) NULL};
 
 static void print_overview(FILE *out)
 {
-    fputs(
-        "starling gives ZTF alerts classifier scores, light-curve properties and a Villar fit.\n\n"
-        "Usage: starling COMMAND [OPTIONS]\n\nCommands:\n",
-        out);
+    fputs("starling gives ZTF's and Rubin's alerts scores, light-curve properties, fits and "
+          "forecasts.\n\n"
+          "Usage: starling COMMAND [OPTIONS]\n\nCommands:\n",
+          out);
     for (const sl_command *const *command = commands; *command; command++)
         fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\n`starling help COMMAND` gives a command's options and an example.\n", out);

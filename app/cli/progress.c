@@ -48,7 +48,7 @@ starling_status sl_run_watched(const sl_pipeline_options *options, sl_pipeline_s
     return sl_pipeline_finish(pipeline, stats, err);
 }
 
-static void print_count(uint64_t count, const char *label)
+void sl_print_count(uint64_t count, const char *label)
 {
     fprintf(stderr, "  %9" PRIu64 "  %s\n", count, label);
 }
@@ -60,16 +60,16 @@ void sl_print_summary(const sl_pipeline_stats *stats, const sl_engine_info *engi
            stats->enriched == 1 ? "" : "s", (double)stats->elapsed_ns / SL_SECOND,
            sl_pipeline_rate(stats), destination ? " into " : "", destination ? destination : "");
     if (engine->models->count)
-        print_count(stats->scored, "with every score");
+        sl_print_count(stats->scored, "with every score");
     if (engine->fits)
-        print_count(stats->fitted, "with a Villar fit");
+        sl_print_count(stats->fitted, "with a Villar fit");
     for (int reason = 0; reason < SL_REASON_COUNT; reason++)
         if (stats->reasons[reason] && reason != SL_REASON_NOT_ASKED)
-            print_count(stats->reasons[reason], sl_reason_names[reason]);
+            sl_print_count(stats->reasons[reason], sl_reason_names[reason]);
     if (stats->skipped)
-        print_count(stats->skipped, "skipped, as their candid was already done");
+        sl_print_count(stats->skipped, "skipped, as their candid was already done");
     if (stats->unreadable)
-        print_count(stats->unreadable, "unreadable inputs, named above");
+        sl_print_count(stats->unreadable, "unreadable inputs, named above");
     if (engine->untrained)
         sl_log(SL_UNTRAINED_WARNING);
 }

@@ -11,3 +11,4 @@ starling_status sl_run_watched(const sl_pipeline_options *options, sl_pipeline_s
 /* Counts, reasons and the rate, on standard error. `destination` may be NULL. */
 void sl_print_summary(const sl_pipeline_stats *stats, const sl_engine_info *engine,
                       const char *destination);
+void sl_print_count(uint64_t count, const char *label); /* one more line of it */

@@ -13,6 +13,7 @@ typedef struct {
     sl_page_flags flags;
     sl_search search; /* without paths, those that the results record */
 
+    bool named;
     sl_results *results;
     sl_digest *digest;
     sl_provenance recorded;
@@ -30,7 +31,9 @@ static void note_missing_pictures(report_run *run)
     sl_buffer *note = &run->note;
     sl_buffer_printf(note, "%zu of %zu candidates have no stamps or light curve: ", missing,
                      ranking.count);
-    if (run->recorded.gone_count > 1)
+    if (run->named)
+        sl_buffer_text(note, "their packets were not found.");
+    else if (run->recorded.gone_count > 1)
         sl_buffer_printf(note, "%zu inputs, such as %s, are gone.", run->recorded.gone_count,
                          sl_file_name(run->recorded.gone));
     else if (run->recorded.gone_count)
@@ -69,9 +72,12 @@ static starling_status read_results(report_run *run, starling_error *err)
 static starling_status draw_pictures(report_run *run, starling_error *err)
 {
     sl_search *search = &run->search;
-    bool named = search->path_count > 0;
-    if (!named && sl_is_sqlite_file(run->path)) {
+    bool named = run->named = search->path_count > 0;
+    bool recorded = sl_is_sqlite_file(run->path);
+    if (recorded)
         SL_TRY(sl_provenance_read(&run->recorded, run->path, NULL, NULL, err));
+    search->public_only = run->recorded.public_only;
+    if (recorded && !named) {
         search->paths = run->recorded.inputs;
         search->path_count = run->recorded.input_count;
         search->history = search->history ? search->history : run->recorded.history;

@@ -7,6 +7,7 @@
 #include "kafka/kafka_source.h"
 
 #include <string.h>
+#include <unistd.h>
 
 void sl_stream_flags_init(sl_stream_flags *flags)
 {
@@ -62,14 +63,18 @@ static sl_kafka_user_settings user_settings(const sl_stream_flags *flags)
                                     (size_t)flags->settings.count};
 }
 
-starling_status sl_stream_open_source(sl_stream_flags *flags, sl_operands inputs, int threads,
-                                      sl_source **source, starling_error *err)
+starling_status sl_stream_open_source(sl_stream_flags *flags, sl_operands inputs,
+                                      const char *output, int threads, sl_source **source,
+                                      starling_error *err)
 {
+    flags->holds_offsets =
+        flags->until_end && !sl_is_kafka_address(output) && sl_output_is_whole(output);
     SL_TRY(sl_schema_store_open(flags->schemas, &flags->packets.schemas, err));
     if (flags->group) {
         sl_kafka_source_options options = {.address = inputs.items[0],
                                            .group = flags->group,
                                            .until_end = flags->until_end,
+                                           .holds_offsets = flags->holds_offsets,
                                            .keep_folder = flags->keep_folder,
                                            .packets = &flags->packets,
                                            .settings = user_settings(flags),
@@ -95,12 +100,17 @@ starling_status sl_stream_open_sink(const sl_stream_flags *flags, sl_output_opti
 {
     if (sl_is_kafka_address(output.path)) {
         sl_kafka_sink_options options = {.address = output.path,
-                                         .engine = output.engine,
+                                         .schema = output.schema,
                                          .settings = user_settings(flags),
                                          .listener = sl_log_listener};
         return sl_kafka_sink_open(&options, sink, err);
     }
-    output.append = output.append || flags->group;
+    if (flags->holds_offsets && access(output.path, F_OK) == 0)
+        return sl_fail(
+            err, STARLING_BAD_ARGUMENT,
+            "%s cannot be added to, and a group reads each alert only once: name a new file",
+            output.path);
+    output.append = flags->group && !flags->holds_offsets;
     output.repeatable = !flags->group;
     return sl_output_open(&output, sink, err);
 }

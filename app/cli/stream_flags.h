@@ -10,6 +10,7 @@
 typedef struct {
     const char *history, *group, *properties, *keep_folder, *schemas;
     bool until_end;
+    bool holds_offsets; /* the output appears only at the end, so they must wait for it */
     sl_repeated settings;
     sl_packet_options packets;
     sl_flag list[8];
@@ -23,8 +24,9 @@ const char *sl_stream_flags_misuse(const sl_stream_flags *flags, sl_operands inp
                                    const char *output, bool resume);
 
 /* A Kafka topic, or else files, of which up to `threads` archives are read at once. */
-starling_status sl_stream_open_source(sl_stream_flags *flags, sl_operands inputs, int threads,
-                                      sl_source **source, starling_error *err);
+starling_status sl_stream_open_source(sl_stream_flags *flags, sl_operands inputs,
+                                      const char *output, int threads, sl_source **source,
+                                      starling_error *err);
 
 /* A Kafka topic, or else a file. Rows from a topic are always added to those that a file has. */
 starling_status sl_stream_open_sink(const sl_stream_flags *flags, sl_output_options output,

@@ -1,15 +1,14 @@
-/* Most of a result is blank, so a row is kept as the words in which it differs from a blank one. */
 #include "compare/row_store.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORD = 8, WORDS = sizeof(sl_result) / WORD, MASK_BYTES = (WORDS + 7) / 8 };
+#include "results/packing.h"
 
 typedef struct {
     int64_t candid;
     char object_id[SL_NAME_SIZE]; /* empty for an alert */
-    size_t offset;                /* of a mask with a bit per word, and then the words */
+    size_t offset;                /* in `packed` */
     bool taken;
 } entry;
 
@@ -53,16 +52,7 @@ bool sl_row_store_add(sl_row_store *store, const sl_result *result)
     if (!sl_reserve((void *)&store->entries, &store->capacity, store->count + 1, sizeof(entry)))
         return false;
     store->entries[store->count++] = key_of(store, result);
-    const uint8_t *row = (const uint8_t *)result, *blank = (const uint8_t *)&store->blank;
-    uint8_t packed[MASK_BYTES + sizeof(sl_result)] = {0};
-    size_t size = MASK_BYTES;
-    for (size_t word = 0; word < WORDS; word++)
-        if (memcmp(row + word * WORD, blank + word * WORD, WORD) != 0) {
-            packed[word / 8] |= 1u << word % 8;
-            memcpy(packed + size, row + word * WORD, WORD);
-            size += WORD;
-        }
-    sl_buffer_append(&store->packed, packed, size);
+    sl_result_pack(&store->packed, &store->blank, result, 0);
     return !store->packed.failed;
 }
 
@@ -100,12 +90,6 @@ sl_row_lookup sl_row_store_take(sl_row_store *store, const sl_result *like, sl_r
     if (found->taken)
         return SL_ROW_TAKEN_BEFORE;
     found->taken = true;
-    memcpy(result, &store->blank, sizeof *result);
-    const uint8_t *mask = store->packed.data + found->offset, *next = mask + MASK_BYTES;
-    for (size_t word = 0; word < WORDS; word++)
-        if (mask[word / 8] >> word % 8 & 1) {
-            memcpy((uint8_t *)result + word * WORD, next, WORD);
-            next += WORD;
-        }
+    sl_result_unpack(store->packed.data + found->offset, &store->blank, result, NULL, 0);
     return SL_ROW_FOUND;
 }

@@ -1,7 +1,6 @@
 #include "kafka/kafka_sink.h"
 
 #include "base/text.h"
-#include "engine/schema.h"
 #include "kafka/address.h"
 #include "kafka/producer.h"
 #include "results/rows.h"
@@ -69,8 +68,7 @@ static starling_status connect_sink(kafka_sink *self, const sl_kafka_sink_option
     if (self->address.topic[0] == '^')
         return sl_fail(err, STARLING_BAD_ARGUMENT, "%s: results go to one topic, not to a pattern",
                        options->address);
-    SL_TRY(sl_engine_schema(options->engine, SL_ROWS_ALERTS, &self->schema, err));
-    SL_TRY(sl_schema_choose(self->schema, NULL, err));
+    SL_TRY(sl_schema_copy(options->schema, &self->schema, err));
     sl_kafka_options client = {.brokers = self->address.brokers,
                                .defaults = defaults,
                                .user = options->settings,

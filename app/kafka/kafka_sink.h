@@ -1,13 +1,13 @@
 /* Results to a Kafka topic: one JSON row a message, keyed by object. */
 #pragma once
 
-#include "engine/engine.h"
 #include "kafka/settings.h"
 #include "pipeline/sink.h"
+#include "record/fields.h"
 
 typedef struct {
     const char *address; /* kafka://HOST:PORT/TOPIC */
-    const sl_engine_info *engine;
+    const sl_schema *schema;
     sl_kafka_user_settings settings;
     sl_listener listener;
 } sl_kafka_sink_options;

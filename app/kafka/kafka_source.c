@@ -213,10 +213,16 @@ starling_status sl_kafka_source_open(const sl_kafka_source_options *options, sl_
     self->source = (sl_source){
         .readers = 1, .read = read_alert, .acknowledge = acknowledge, .close = close_source};
     self->keep_folder = options->keep_folder;
+    self->consumer.ledger.held = options->holds_offsets;
     starling_status status = subscribe(self, options, err);
     if (status == STARLING_OK)
         *source = &self->source;
     else
         close_source(&self->source);
     return status;
+}
+
+void sl_kafka_source_release(sl_source *source)
+{
+    ((kafka_source *)source)->consumer.ledger.held = false;
 }

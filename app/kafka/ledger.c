@@ -5,8 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void forget_partition(sl_ledger *ledger, const char *topic, int32_t partition)
+{
+    for (size_t i = ledger->count; i-- > 0;) {
+        sl_ledger_entry *entry = &ledger->entries[i];
+        if (entry->partition == partition && strcmp(entry->topic, topic) == 0) {
+            memmove(entry, entry + 1, (--ledger->count - i) * sizeof *entry);
+            return;
+        }
+    }
+}
+
 bool sl_ledger_add(sl_ledger *ledger, const rd_kafka_message_t *message)
 {
+    if (ledger->held)
+        forget_partition(ledger, rd_kafka_topic_name(message->rkt), message->partition);
     if (!sl_reserve((void *)&ledger->entries, &ledger->capacity, ledger->count + 1,
                     sizeof *ledger->entries))
         return false;
@@ -22,7 +35,7 @@ bool sl_ledger_add(sl_ledger *ledger, const rd_kafka_message_t *message)
 void sl_ledger_store(sl_ledger *ledger, rd_kafka_t *consumer)
 {
     uint64_t acknowledged = atomic_load(&ledger->acknowledged);
-    if (ledger->count == 0 || ledger->entries[0].alerts > acknowledged)
+    if (ledger->held || ledger->count == 0 || ledger->entries[0].alerts > acknowledged)
         return;
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(16);
     size_t done = 0;

@@ -16,6 +16,7 @@ typedef struct {
 
 /* All zeros is empty. Only `acknowledged` may be touched from a second thread. */
 typedef struct {
+    bool held; /* nothing is stored, and only each partition's last message is kept */
     uint64_t handed_out;
     atomic_uint_fast64_t acknowledged; /* alerts come back in the order that they went out */
     sl_ledger_entry *entries;

@@ -70,8 +70,7 @@ static starling_status write_batch(sl_sink *sink, const sl_alert *alerts, const 
 
 static starling_status flush(sl_sink *sink, starling_error *err)
 {
-    sl_sink *output = ((page_sink *)sink)->output;
-    return output->flush ? output->flush(output, err) : STARLING_OK;
+    return sl_sink_flush(((page_sink *)sink)->output, err);
 }
 
 /* The clock bounds the present, so that one alert from the future cannot empty the list. */

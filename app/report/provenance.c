@@ -71,6 +71,7 @@ static bool take_options(void *context, sqlite3_stmt *row)
 {
     sl_provenance *self = ((reading *)context)->found;
     self->options.no_classify = !strcmp(text_of(row, 0), "0");
+    self->public_only = !strcmp(text_of(row, 6), "1");
     self->options.no_fit = !strcmp(text_of(row, 1), "0");
     if (!strcmp(text_of(row, 2), sl_objective_name(STARLING_OBJECTIVE_BOOM)))
         self->options.objective = STARLING_OBJECTIVE_BOOM;
@@ -143,7 +144,8 @@ static starling_status read_tables(reading *self, const int64_t *candid, const c
     SL_TRY(each_row(self,
                     sqlite3_mprintf("SELECT options->>'classify', options->>'fit', "
                                     "options->>'objective', options->>'edge_stamps', "
-                                    "options->>'history', options->>'boom' FROM runs "
+                                    "options->>'history', options->>'boom', "
+                                    "options->>'public_only' FROM runs "
                                     "WHERE run = %lld AND json_valid(options)",
                                     self->run),
                     take_options, err));

@@ -12,6 +12,7 @@ typedef struct {
 
     /* Of the run that wrote the wanted alert, or else of the last run. */
     const char *history; /* NULL if there was none, or it is gone */
+    bool public_only;
     sl_engine_options options;
     const char *extra_models[SL_MAX_MODELS];
     bool has_alert;

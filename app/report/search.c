@@ -5,6 +5,7 @@
 #include "files/url_stream.h"
 #include "history/file.h"
 #include "history/history.h"
+#include "pipeline/public.h"
 
 static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_source *source,
                                 const sl_gate *history, sl_alert *alert, starling_error *err)
@@ -23,11 +24,15 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
         done = outcome == SL_READ_END;
         search->alerts_seen += outcome == SL_READ_ALERT;
         if (outcome == SL_READ_ALERT && seeker->wants(seeker->context, alert)) {
-            bool skip;
+            bool skip = false;
             if (search->history)
                 SL_TRY(history->admit(history->context, alert, &skip, err));
             search->unreadable_count += alert->history_fault != NULL;
-            SL_TRY(seeker->take(seeker->context, alert, &done, err));
+            sl_gate public = sl_public_gate(&(atomic_size_t){0});
+            if (search->public_only)
+                SL_TRY(public.admit(public.context, alert, &skip, err));
+            if (!skip)
+                SL_TRY(seeker->take(seeker->context, alert, &done, err));
         }
     }
     return STARLING_OK;

@@ -6,7 +6,8 @@
 typedef struct {
     const char *const *paths; /* as for sl_files_open */
     size_t path_count;
-    const char *history;    /* a history file, or NULL; no point is added to it */
+    const char *history; /* a history file, or NULL; no point is added to it */
+    bool public_only;
     const char *schemas;    /* as for sl_schema_store_open */
     sl_listener unreadable; /* hears of each input that cannot be read */
     size_t unreadable_count, alerts_seen;

@@ -22,6 +22,7 @@ enum { PENDING_BYTES = 1 << 20 };
 typedef struct {
     sl_sink sink;
     bool csv;
+    bool selection; /* of other results, and so perhaps of only some columns */
     sl_schema *schema;
     const sl_field **columns; /* of a CSV file, in its order; NULL for one that this run lacks */
     int column_count;
@@ -169,7 +170,8 @@ static starling_status inspect(line_sink *self, int file, const char *name)
     if (self->size == 0)
         return ftruncate(file, 0) == 0 ? STARLING_OK : sl_file_fault(&self->fault, name);
     sl_results *earlier = NULL;
-    bool ours = open_earlier(self, name, &earlier, NULL) == STARLING_OK && earlier->info.whole;
+    bool ours = open_earlier(self, name, &earlier, NULL) == STARLING_OK &&
+                (earlier->info.whole || self->selection);
     sl_results_close(earlier);
     return ours ? STARLING_OK
                 : sl_fail(&self->fault, STARLING_BAD_INPUT,
@@ -349,6 +351,7 @@ static starling_status open_sink(const sl_output_options *options, bool csv, sl_
     }
     *self = (line_sink){.sink = {write_rows, flush, close_sink, abandon},
                         .csv = csv,
+                        .selection = !options->engine,
                         .schema = schema,
                         .name = options->path,
                         .listener = options->listener,

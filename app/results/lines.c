@@ -13,7 +13,7 @@ static starling_status convert_marked_text(sl_lines *self, const char *path, sta
     ssize_t got = pread(fileno(self->file), start, sizeof start, 0);
     if (got <= 0 || !sl_marked_encoding((sl_bytes){start, (size_t)got}, NULL))
         return STARLING_OK;
-    SL_TRY(sl_read_text_file(&self->converted, path, NULL, err));
+    SL_TRY(sl_read_text_file(&self->converted, path, (size_t)4 << 30, err));
     FILE *text = fmemopen(self->converted.data, self->converted.size, "r");
     if (!text)
         return sl_out_of_memory(err);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "engine/schema.h"
 #include "results/formats.h"
+#include "results/results.h"
 
 starling_status sl_output_spares_inputs(const char *path, const char *const *inputs, size_t count,
                                         starling_error *err)
@@ -14,6 +15,12 @@ starling_status sl_output_spares_inputs(const char *path, const char *const *inp
             return sl_fail(err, STARLING_BAD_ARGUMENT,
                            "%s is an input, so it will not be overwritten", path);
     return STARLING_OK;
+}
+
+bool sl_output_is_whole(const char *path)
+{
+    const sl_result_format *format;
+    return sl_format_named(path, &format, NULL) == STARLING_OK && format->write_whole;
 }
 
 starling_status sl_output_schema(const sl_output_options *options, sl_schema **schema,
@@ -45,7 +52,11 @@ starling_status sl_output_open(const sl_output_options *options, sl_sink **sink,
                        format->extensions[0],
                        options->resume.skip ? "--resume" : "a stream without --until-end");
     SL_TRY(sl_output_schema(options, &schema, err));
-    return format->write_whole
-               ? sl_whole_sink_open(format->write_whole, options, schema, sink, err)
-               : format->open_sink(options, schema, sink, err);
+    bool replaces = format->write_whole || !options->engine;
+    if (replaces && sl_results_check_replaceable(options->path, schema, err) != STARLING_OK) {
+        sl_schema_free(schema);
+        return STARLING_BAD_INPUT;
+    }
+    return format->write_whole ? sl_whole_sink_open(format->write_whole, options, schema, sink, err)
+                               : format->open_sink(options, schema, sink, err);
 }

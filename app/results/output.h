@@ -9,6 +9,9 @@
 starling_status sl_output_open(const sl_output_options *options, sl_sink **sink,
                                starling_error *err);
 
+/* Whether its format cannot be added to, so that no row is durable before the sink has closed. */
+bool sl_output_is_whole(const char *path);
+
 /* The columns that it would have, for the caller to free. */
 starling_status sl_output_schema(const sl_output_options *options, sl_schema **schema,
                                  starling_error *err);

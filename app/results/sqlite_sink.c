@@ -24,8 +24,8 @@ typedef struct {
     sl_row_feed *feed;
     sl_checkpoints checkpoints;
     bool repeatable;
-    bool replaces, abandoned; /* all is then one transaction, which may be taken back */
-    bool created;             /* there was no file before */
+    bool replaces, abandoned;          /* all is then one transaction, which may be taken back */
+    bool created;                      /* there was no file before */
     bool bound[SL_MAX_RESULT_COLUMNS]; /* the parameter is not null */
     int64_t run;
     starling_error fault; /* once set, nothing more is written */
@@ -118,12 +118,13 @@ static starling_status record_engine(sqlite_sink *self, const sl_output_options 
         "INSERT INTO runs (format_version, starling_version, started_at, device, options, warning) "
         "VALUES (%d, %Q, " NOW ", %Q, '{\"classify\": %s, "
         "\"fit\": %s, \"forecast\": %s, \"objective\": \"%s\", \"edge_stamps\": \"%s\", "
-        "\"boom\": \"%s\", \"batch_size\": %d, "
+        "\"boom\": \"%s\", \"public_only\": %s, \"batch_size\": %d, "
         "\"threads\": %d, \"gpu_margin_mib\": %d, \"history\": ' || json_quote(%Q) || '}', %Q)",
         SL_RESULTS_FORMAT_VERSION, STARLING_VERSION, engine->device,
         engine->models->count ? "true" : "false", engine->fits ? "true" : "false",
         engine->forecasts ? "true" : "false", sl_objective_name(engine->objective),
-        sl_edge_stamps_name(engine->edge_stamps), sl_boom_version_names[engine->boom], engine->batch_size, engine->threads,
+        sl_edge_stamps_name(engine->edge_stamps), sl_boom_version_names[engine->boom],
+        options->public_only ? "true" : "false", engine->batch_size, engine->threads,
         engine->gpu_margin_mib, history, engine->untrained ? SL_UNTRAINED_WARNING : NULL);
     free(history);
     SL_TRY(run_text(self, sql, err));
@@ -155,7 +156,7 @@ static starling_status record_run(sqlite_sink *self, const sl_output_options *op
     for (size_t i = 0; i < options->input_count; i++) {
         char *absolute = realpath(options->inputs[i], NULL); /* a stream's name has none */
         char *sql = sqlite3_mprintf("INSERT INTO inputs (run, path) VALUES (%lld, %Q)",
-                              (long long)self->run, absolute ? absolute : options->inputs[i]);
+                                    (long long)self->run, absolute ? absolute : options->inputs[i]);
         free(absolute);
         SL_TRY(run_text(self, sql, err));
     }

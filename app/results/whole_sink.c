@@ -7,7 +7,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "results/results.h"
 
 /* Enough to go on while Parquet's writer compresses a group of rows. */
 enum { QUEUED_MIB = 48, PENDING_BYTES = 1 << 20 };
@@ -107,7 +106,6 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
 
 static starling_status start(whole_sink *self, const char *path, starling_error *err)
 {
-    SL_TRY(sl_results_check_replaceable(path, self->schema, err));
     SL_TRY(sl_whole_file_begin(&self->file, path, NULL, err));
     starling_status status =
         sl_row_feed_start(self->schema, QUEUED_MIB, take_rows, self, &self->feed, err);
@@ -119,8 +117,8 @@ starling_status sl_whole_sink_open(sl_whole_writer *write, const sl_output_optio
 {
     whole_sink *self = malloc(sizeof *self);
     if (self)
-        *self = (whole_sink){{write_rows, flush, close_sink, abandon}, schema, write,
-                             .listener = options->listener};
+        *self = (whole_sink){
+            {write_rows, flush, close_sink, abandon}, schema, write, .listener = options->listener};
     starling_status status = self ? start(self, options->path, err) : sl_out_of_memory(err);
     if (status == STARLING_OK) {
         *sink = &self->sink;

@@ -2,7 +2,7 @@
 
 #include "codec/packed_stamp.h"
 #include "codec/stamp.h"
-#include "fit/prepare.h"
+#include "engine/fits.h"
 #include "science/scan.h"
 #include "survey/survey.h"
 
@@ -88,7 +88,9 @@ static void prepare_model_inputs(sl_preparer *preparer, sl_batch *batch, size_t 
                                      image, reasons);
     for (sl_feature_set set = 0; set < SL_FEATURE_SETS; set++) {
         float *features = batch->features + (slot * SL_FEATURE_SETS + set) * SL_FEATURE_COUNT;
-        if (sl_survey_of(alert)->features(alert, &preparer->curves, &preparer->engine->rules[alert->survey], set, features, reasons) &&
+        if (sl_survey_of(alert)->features(alert, &preparer->curves,
+                                          &preparer->engine->rules[alert->survey], set, features,
+                                          reasons) &&
             has_image)
             batch->usable[slot] |= 1u << set;
     }
@@ -111,7 +113,8 @@ starling_status sl_prepare(sl_preparer *preparer, sl_batch *batch, int slot, sta
                        alert->unread_points);
     if (!sl_light_curves_build(&preparer->curves, alert, false))
         return sl_out_of_memory(err);
-    sl_properties_compute(alert, &preparer->curves, &preparer->engine->rules[alert->survey], &result->properties);
+    sl_properties_compute(alert, &preparer->curves, &preparer->engine->rules[alert->survey],
+                          &result->properties);
     sl_scan_compute(alert, &preparer->curves.measured, &result->scan);
     if (preparer->curves.own.count == 0)
         sl_reasons_add(&result->reasons, SL_REASON_NO_PHOTOMETRY,

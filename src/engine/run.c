@@ -1,8 +1,8 @@
 /* One batch on one worker. */
 #include "engine/prepare.h"
 #include "engine/state.h"
-#include "fit/villar/review.h"
 #include "fit/villar/magnitudes.h"
+#include "fit/villar/review.h"
 
 #include <math.h>
 
@@ -30,8 +30,10 @@ starling_status sl_engine_compute(sl_engine *engine, int worker, sl_batch *batch
         if (backend && backend->wait)
             SL_TRY(backend->wait(backend, number, batch, err));
     }
-    for (int slot = 0; status == STARLING_OK && batch->curves && slot < batch->count; slot++)
+    for (int slot = 0; status == STARLING_OK && batch->curves && slot < batch->count; slot++) {
         sl_villar_review(&batch->curves[slot], &batch->results[slot].fit);
+        sl_villar_add_magnitudes(&batch->results[slot].fit);
+    }
     return status;
 }
 

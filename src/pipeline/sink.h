@@ -20,6 +20,11 @@ struct sl_sink {
     void (*abandon)(sl_sink *self);
 };
 
+static inline starling_status sl_sink_flush(sl_sink *sink, starling_error *err)
+{
+    return sink->flush ? sink->flush(sink, err) : STARLING_OK;
+}
+
 static inline void sl_sink_abandon(sl_sink *sink)
 {
     if (sink->abandon)

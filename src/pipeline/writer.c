@@ -85,8 +85,7 @@ static starling_status flush(writer_state *writer, starling_error *err)
     int64_t began_ns = sl_now_ns();
     starling_status status = STARLING_OK;
     for (int i = 0; status == STARLING_OK && i < options->sink_count; i++)
-        if (options->sinks[i]->flush)
-            status = options->sinks[i]->flush(options->sinks[i], err);
+        status = sl_sink_flush(options->sinks[i], err);
     if (status == STARLING_OK && due)
         status = options->source->acknowledge(options->source, writer->receipts, due, err);
     int64_t ended_ns = sl_now_ns();

@@ -47,6 +47,13 @@ static starling_status find_type(char name[SL_NAME_SIZE], sl_field_type *type, s
                    name, *nearest ? nearest : ".", name);
 }
 
+bool sl_can_keep(const char *name)
+{
+    char copy[SL_NAME_SIZE];
+    snprintf(copy, sizeof copy, "%s", name);
+    return find_type(copy, &(sl_field_type){0}, NULL) == STARLING_OK;
+}
+
 static starling_status add_field(sl_kept *kept, char name[SL_NAME_SIZE], sl_schema *schema,
                                  starling_error *err)
 {

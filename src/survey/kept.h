@@ -20,6 +20,9 @@ typedef struct {
 starling_status sl_kept_add(sl_kept *kept, const char *list, sl_schema *schema,
                             starling_error *err);
 
+/* Whether some survey's candidate has such a field. */
+bool sl_can_keep(const char *name);
+
 /* Whether the record at `path` is an alert's own source, in any survey's form. */
 bool sl_is_candidate_path(const char *path);
 

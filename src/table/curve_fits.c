@@ -1,6 +1,6 @@
 #include "table/curve_fits.h"
 
-#include "fit/prepare.h"
+#include "engine/fits.h"
 #include "fit/villar/curve.h"
 #include "record/photometry.h"
 

@@ -3,8 +3,6 @@
 #include <iconv.h>
 #include <string.h>
 
-#define MAX_FILE_BYTES ((size_t)4 << 30)
-
 enum { MOST_GROWTH = 3 }; /* one byte can stand for a character that takes three in UTF-8 */
 
 const char *sl_marked_encoding(sl_bytes start, const char *otherwise)
@@ -41,11 +39,11 @@ starling_status sl_convert_to_utf8(sl_buffer *text, const char *encoding, starli
     return STARLING_OK;
 }
 
-starling_status sl_read_text_file(sl_buffer *text, const char *path, const char *encoding,
+starling_status sl_read_text_file(sl_buffer *text, const char *path, size_t limit,
                                   starling_error *err)
 {
-    SL_TRY(sl_buffer_read_file(text, path, MAX_FILE_BYTES, err));
-    const char *actual = sl_marked_encoding(sl_buffer_bytes(text), encoding);
+    SL_TRY(sl_buffer_read_file(text, path, limit, err));
+    const char *actual = sl_marked_encoding(sl_buffer_bytes(text), NULL);
     starling_status status = actual ? sl_convert_to_utf8(text, actual, err) : STARLING_OK;
     return status == STARLING_OK ? status : sl_wrap(err, status, "%s", path);
 }

@@ -13,7 +13,7 @@ const char *sl_marked_encoding(sl_bytes start, const char *otherwise);
 /* Replaces `text`. STARLING_BAD_ARGUMENT if iconv does not know the encoding. */
 starling_status sl_convert_to_utf8(sl_buffer *text, const char *encoding, starling_error *err);
 
-/* Reads a whole file as UTF-8 into `text`, which the caller frees, also on failure. `encoding` is
- * that of a file with no mark; STARLING_BAD_ARGUMENT if iconv does not know it. */
-starling_status sl_read_text_file(sl_buffer *text, const char *path, const char *encoding,
+/* Reads a file of up to `limit` bytes as UTF-8 into `text`, which the caller frees, also on
+ * failure. */
+starling_status sl_read_text_file(sl_buffer *text, const char *path, size_t limit,
                                   starling_error *err);

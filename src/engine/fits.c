@@ -1,4 +1,4 @@
-#include "fit/prepare.h"
+#include "engine/fits.h"
 
 #include "fit/forecast/curve.h"
 #include "fit/villar/curve.h"
