@@ -63,7 +63,7 @@ static starling_status run(const char *path, starling_error *err)
     SL_CUDA_TRY(cudaEventCreate(&start));
     SL_CUDA_TRY(cudaEventCreate(&end));
     SL_TRY(sl_cuda_stamps_open(&stamps, &plan, memory, NULL, err));
-    for (int count : {ALERTS, 1}) {
+    for (int count : {(int)ALERTS, 1}) {
         float times[RUNS];
         batch.count = count;
         for (float &time : times) {

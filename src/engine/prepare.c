@@ -60,6 +60,7 @@ static void begin_result(const sl_alert *alert, sl_result *result)
     sl_survey_of(alert)->describe(candidate, result);
     snprintf(result->survey, sizeof result->survey, "%s", sl_survey_of(alert)->name);
     memcpy(result->object_id, alert->object_id, sizeof result->object_id);
+    memcpy(result->counterpart_id, alert->counterpart_id, sizeof result->counterpart_id);
     for (int model = 0; model < SL_MAX_MODELS; model++)
         result->scores[model] = NAN;
 }

@@ -38,6 +38,7 @@ const sl_column_group sl_column_groups[] = {
     {"fit", "The Villar fit"},
     {"source", "The survey, and the source's flux, S/N and reliability", .yields = true},
     {"forecast", "A supernova's forecast peak, brightness and type", .yields = true},
+    {"summary", "Each band's smoothed peak and present rate, and the present colours", .yields = true},
     {"recent", "Later BOOM: each band's peak and rates in the last 30 days", LATER},
     {"last_day", "Later BOOM: the same in the last day, and each band's count of points", LATER},
     {"span", "Later BOOM: first and last detections, nights and non-detections", LATER},
@@ -337,6 +338,37 @@ static const sl_field_row forecast[] = {
     {0}};
 #undef PARENT
 
+#define PARENT sl_band_summary
+static const sl_field_row band_summary[] = {
+    {VALUE(peak_jd, "JD", "When the smoothed curve is brightest, so far")},
+    {VALUE(peak_jd_err, "day", "Its 1-sigma error")},
+    {VALUE(peak_mag, "AB mag", "Its magnitude then")},
+    {VALUE(peak_mag_err, "mag", "Its 1-sigma error")},
+    {VALUE(rate, "mag/day", "Its change in the day up to summary_now_jd; negative when brightening")},
+    {VALUE(rate_err, "mag/day", "Its 1-sigma error")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_colour
+static const sl_field_row colour[] = {
+    {NAMED(mag, "mag", "", "mag", "Colour of the smoothed curve at summary_now_jd")},
+    {NAMED(mag_err, "mag_err", "_err", "mag", "Its 1-sigma error")},
+    {0}};
+#undef PARENT
+
+#define PARENT sl_summary
+#define COLOUR(index, key) {GROUP(colours[index], key, key, colour), OR_NULL}
+static const sl_field_row summary[] = {
+    {VALUE(now_jd, "JD", "Time of the latest night, with or without a detection")},
+    BAND(U, "u", "u_", band_summary), BAND(G, "g", "g_", band_summary),
+    BAND(R, "r", "r_", band_summary), BAND(I, "i", "i_", band_summary),
+    BAND(Z, "z", "z_", band_summary), BAND(Y, "y", "y_", band_summary),
+    BAND(C, "c", "c_", band_summary), BAND(O, "o", "o_", band_summary),
+    COLOUR(SL_U_G, "u_minus_g"), COLOUR(SL_G_R, "g_minus_r"), COLOUR(SL_R_I, "r_minus_i"),
+    COLOUR(SL_I_Z, "i_minus_z"), COLOUR(SL_Z_Y, "z_minus_y"), COLOUR(SL_C_O, "c_minus_o"),
+    {0}};
+#undef PARENT
+
 #define PARENT sl_last_limit
 static const sl_field_row last_limit[] = {
     {VALUE(jd, "JD", "Time of the last non-detection before the first detection")},
@@ -395,8 +427,11 @@ const sl_field_row sl_result_rows[] = {
     {GROUP(fit, "villar_fit", "fit_", villar_fit), .guarded = true, .nan_on_wire = true,
      .of_fits = true, .in = "fit"},
     {GROUP(forecast, "forecast", "", forecast), .guarded = true, .of_fits = true, .in = "forecast"},
+    {GROUP(summary, "summary", "summary_", summary), OR_NULL, .of_fits = true, .in = "summary"},
     {GROUP(scan, "scan", "", scan), .in = "scan"},
     {VALUE(survey, "", "Whose alert it is: ztf or rubin"), .in = "source"},
+    {VALUE(counterpart_id, "", "The other survey's object within 2 arcsec, whose points --history adds"),
+     .in = "source"},
     {VALUE(reliability, "", "Rubin's own real-bogus score; near 1 is real"), .in = "source"},
     {VALUE(flux_njy, "nJy", "PSF flux in the difference image, with its sign"), .in = "source"},
     {VALUE(flux_err_njy, "nJy", "Its 1-sigma error"), .in = "source"},

@@ -6,6 +6,7 @@
 #include "record/properties.h"
 #include "record/reasons.h"
 #include "record/scan.h"
+#include "record/summary.h"
 #include "record/villar_fit.h"
 
 typedef struct sl_value sl_value;
@@ -23,6 +24,7 @@ typedef struct {
     int32_t programid;
     float drb; /* NaN if absent */
     char survey[8];
+    char counterpart_id[SL_NAME_SIZE];
     float reliability, diffmaglim;
     float flux_njy, flux_err_njy, snr;
     float scores[SL_MAX_MODELS]; /* in model order; NaN if absent */
@@ -30,6 +32,7 @@ typedef struct {
     sl_properties properties;
     sl_villar_fit fit;
     sl_forecast forecast;
+    sl_summary summary;
     sl_scan scan;
     sl_reasons reasons;
     /* A bit for each integer, flag or band that a result file left out. Use sl_field_get. */

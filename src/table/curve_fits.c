@@ -1,5 +1,6 @@
 #include "table/curve_fits.h"
 
+#include "base/pool.h"
 #include "engine/fits.h"
 #include "fit/villar/curve.h"
 #include "record/photometry.h"
@@ -9,14 +10,54 @@
 
 enum { BATCHES_PER_WORKER = 4, LEAST_PER_WORKER = 128 };
 
-static bool prepare(const sl_engine_info *engine, const sl_named_curve *from,
-                    sl_photometry *measured, sl_villar_curve *curve,
-                    sl_forecast_curve *forecast_curve, sl_result *result)
+/* A thread's share of a chunk's curves: every `step`th from `first`. */
+typedef struct {
+    sl_job job;
+    const sl_engine_info *engine;
+    sl_named_curve *const *from;
+    sl_villar_curve *curves;
+    sl_forecast_curve *forecast_curves;
+    sl_result *results;
+    size_t first, step, count;
+    bool out_of_memory;
+} share;
+
+static void prepare(sl_job *job, int thread)
 {
-    *result = (sl_result){0};
-    memcpy(result->object_id, from->object_id, SL_NAME_SIZE);
-    return sl_photometry_measured(from->points, from->count, measured) &&
-           sl_fits_prepare(engine, measured, curve, forecast_curve, result);
+    (void)thread;
+    share *self = (share *)job;
+    sl_photometry measured = {0};
+    for (size_t i = self->first; i < self->count && !self->out_of_memory; i += self->step) {
+        const sl_named_curve *from = self->from[i];
+        self->results[i] = (sl_result){0};
+        memcpy(self->results[i].object_id, from->object_id, SL_NAME_SIZE);
+        self->out_of_memory = !sl_photometry_measured(from->points, from->count, &measured) ||
+                              !sl_fits_prepare(self->engine, &measured, &self->curves[i],
+                                               &self->forecast_curves[i], &self->results[i]);
+    }
+    sl_photometry_free(&measured);
+}
+
+static bool prepare_on_every_core(share all)
+{
+    all.step = SL_MIN((size_t)all.engine->threads, all.count / LEAST_PER_WORKER + 1);
+    sl_pool *pool = sl_pool_new((int)all.step);
+    share *shares = calloc(all.step, sizeof *shares);
+    bool started = pool && shares, prepared = started;
+    for (; started && all.first < all.step; all.first++) {
+        shares[all.first] = all;
+        if (all.first + 1 < all.step)
+            sl_pool_submit(pool, &shares[all.first].job, false);
+        else
+            prepare(&shares[all.first].job, 0);
+    }
+    for (size_t i = 0; started && i < all.step; i++) {
+        sl_job_await(&shares[i].job);
+        prepared &= !shares[i].out_of_memory;
+    }
+    sl_pool_free(pool);
+    free(shares);
+    return prepared;
 }
 
 static starling_status fit_chunk(sl_named_curve *const *from, size_t count, sl_engine *engine,
@@ -26,19 +67,16 @@ static starling_status fit_chunk(sl_named_curve *const *from, size_t count, sl_e
     if (!curves)
         return sl_out_of_memory(err);
     sl_forecast_curve *forecast_curves = calloc(count + 1, sizeof *forecast_curves);
-    sl_photometry measured = {0};
-    bool prepared = forecast_curves != NULL;
-    for (size_t i = 0; i < count && prepared; i++)
-        prepared = prepare(sl_engine_about(engine), from[i], &measured, &curves[i],
-                           &forecast_curves[i], &results[i]);
+    share all = {{prepare}, sl_engine_about(engine), from, curves, forecast_curves,
+                 results,   .count = count};
     starling_status status =
-        prepared ? sl_engine_fit(engine, curves, forecast_curves, results, count, err)
-                 : sl_out_of_memory(err);
+        forecast_curves && prepare_on_every_core(all)
+            ? sl_engine_fit(engine, curves, forecast_curves, results, count, err)
+            : sl_out_of_memory(err);
     for (size_t i = 0; i < count; i++)
         sl_villar_curve_free(&curves[i]);
     free(curves);
     free(forecast_curves);
-    sl_photometry_free(&measured);
     return status;
 }
 
