@@ -16,7 +16,7 @@ MIXED_PASSES, PLAIN_PASSES = 24, 2  # over each copy in turn, then over the curv
 WITHOUT_LIMITS = 0.2  # of the examples
 INPUT_NOISE = 0.07  # of standardised inputs
 
-# The outputs, as src/fit/forecast/network.c reads them.
+# The outputs, as src/fit/forecast/report.h reads them.
 QUANTILE_OUTPUTS, BRIGHT_OUTPUT, TYPE_OUTPUTS = slice(12), 12, slice(13, 19)
 QUANTILE_LEVELS = np.array([0.16, 0.5, 0.84], np.float32)
 QUANTITY_SCALES = np.array([0.12, 0.25, 0.15, 0.2], np.float32)  # each pinball loss is over one
@@ -35,7 +35,9 @@ def softmax(x: Singles) -> Singles:
 def loss_gradient(outputs: Singles, batch: Examples) -> Singles:
     """Of pinball losses and p_bright's cross-entropy, with the stream weight, and of the type's."""
     gradient = np.zeros_like(outputs)
-    raw = outputs[:, QUANTILE_OUTPUTS].reshape(-1, 4, 3)  # the lower width, the median and the upper width
+    raw = outputs[:, QUANTILE_OUTPUTS].reshape(
+        -1, 4, 3
+    )  # the lower width, the median and the upper width
     sign = np.array([-1, 0, 1], np.float32)
     quantiles = raw[..., 1:2] + sign * np.logaddexp(0, raw)
     slope = (quantiles > batch.quantities[..., None]) - QUANTILE_LEVELS
@@ -58,7 +60,10 @@ def loss_gradient(outputs: Singles, batch: Examples) -> Singles:
 def split_layers(flat: Singles, sizes: list[int]) -> list[Singles]:
     """A matrix for each layer, with a row for each input and then a row of biases."""
     ends = np.cumsum([(inputs + 1) * outputs for inputs, outputs in pairwise(sizes)])
-    return [part.reshape(-1, size) for part, size in zip(np.split(flat, ends[:-1]), sizes[1:], strict=True)]
+    return [
+        part.reshape(-1, size)
+        for part, size in zip(np.split(flat, ends[:-1]), sizes[1:], strict=True)
+    ]
 
 
 class Network:
@@ -109,7 +114,9 @@ class Network:
         self.weights -= rate * unbiased * self.momentum / np.sqrt(self.square)
 
 
-def train_ensemble(library: Library, copies: list[Examples], trained_on: NDArray[np.bool_], seed: int) -> bytes:
+def train_ensemble(
+    library: Library, copies: list[Examples], trained_on: NDArray[np.bool_], seed: int
+) -> bytes:
     """An sl_forecast_weights, from the examples of the curves that `trained_on` marks."""
     usable = [np.flatnonzero(trained_on[copy.owner]) for copy in copies]
     sample = copies[1].take(usable[1])
@@ -130,7 +137,9 @@ def train_ensemble(library: Library, copies: list[Examples], trained_on: NDArray
         batches = [
             (copy, rows)
             for copy in passes
-            for rows in np.array_split(random.permutation(usable[copy]), len(usable[copy]) // BATCH_SIZE)
+            for rows in np.array_split(
+                random.permutation(usable[copy]), len(usable[copy]) // BATCH_SIZE
+            )
         ]
         for step, (copy, rows) in enumerate(batches):
             done = step / len(batches)

@@ -14,12 +14,23 @@ typedef struct {
     sl_feed_event then; /* what follows its rows; SL_FEED_ROW if only the next block does */
 } block;
 
+/* Where a column that is a plain number lies in a result. Most are, and a list of these stays in
+ * the cache, as the fields would not. */
+typedef struct {
+    uint8_t bytes; /* 0 for any other column */
+    uint8_t guard_count;
+    uint16_t offset, guards[SL_MAX_GUARDS];
+} number_place;
+
+_Static_assert(sizeof(sl_result) <= UINT16_MAX, "offsets have 16 bits");
+
 struct sl_row_feed {
     const sl_schema *schema;
     size_t width, block_rows, block_count;
     sl_row_taker *take;
     void *context;
     pthread_t thread;
+    number_place places[SL_MAX_RESULT_COLUMNS];
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -52,8 +63,17 @@ starling_status sl_row_feed_start(const sl_schema *schema, int queued_mib, sl_ro
     sl_row_feed *self = calloc(1, sizeof *self + count * sizeof(block));
     if (!self)
         return sl_out_of_memory(err);
-    *self = (sl_row_feed){schema, width, BLOCK_BYTES / CELL_BYTES / width, count, take, context,
-                          .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *self = (sl_row_feed){
+        schema, width,   BLOCK_BYTES / CELL_BYTES / width,  count,
+        take,   context, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    for (size_t i = 0; i < width; i++) {
+        const sl_field *field = schema->columns[i];
+        if (field->is_added || !sl_field_is_number(field))
+            continue;
+        self->places[i] = (number_place){field->size, field->guard_count, field->offset};
+        for (int guard = 0; guard < field->guard_count; guard++)
+            self->places[i].guards[guard] = (uint16_t)field->guards[guard];
+    }
     int cause = pthread_create(&self->thread, NULL, run_taker, self);
     if (cause) {
         free(self);
@@ -83,11 +103,25 @@ static starling_status give(sl_row_feed *feed, sl_feed_event then, size_t left, 
     return status;
 }
 
+static double number_at(const number_place *place, const sl_result *result)
+{
+    const char *bytes = (const char *)result;
+    for (int i = 0; i < place->guard_count; i++)
+        if (!bytes[place->guards[i]])
+            return NAN;
+    const void *at = bytes + place->offset;
+    return place->bytes == sizeof(float) ? *(const float *)at : *(const double *)at;
+}
+
 static void pack(const sl_row_feed *feed, block *to, const sl_result *result)
 {
     sl_packed_cell *cells = to->cells + to->rows * feed->width;
     bool *nulls = to->nulls + to->rows * feed->width;
     for (size_t i = 0; i < feed->width; i++) {
+        if (feed->places[i].bytes) {
+            nulls[i] = !isfinite(cells[i].number = number_at(&feed->places[i], result));
+            continue;
+        }
         const sl_field *field = feed->schema->columns[i];
         sl_value value = sl_field_get(field, result);
         nulls[i] = value.null;

@@ -21,7 +21,7 @@ static starling_status load_library(sl_duckdb *duck, starling_error *err)
     void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     if (!library)
         return sl_fail(err, STARLING_UNAVAILABLE,
-                       "Parquet files need DuckDB's library (%s); install libduckdb, or set "
+                       "reading Parquet needs DuckDB's library (%s); install libduckdb, or set "
                        "STARLING_DUCKDB to its file",
                        dlerror());
     const char *missing = NULL;

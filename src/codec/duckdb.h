@@ -1,4 +1,4 @@
-/* DuckDB, which reads and writes Parquet for us. It is loaded only when such a file is named, and
+/* DuckDB, which reads Parquet for us. It is loaded only when such a file is named, and
  * the part of its stable C interface that we call is declared here, so a build needs none of it. */
 #pragma once
 
@@ -29,9 +29,6 @@ typedef struct {
     uint64_t opaque[6];
 } sl_duck_result;
 
-typedef void (*sl_duck_step)(void *info);
-typedef void (*sl_duck_fill)(void *info, void *chunk);
-
 /* Each is duckdb_NAME. Handles are untyped pointers, and an int result of 0 is success. */
 #define SL_DUCKDB_FUNCTIONS(X)                                                                     \
     X(int, create_config, (void **config))                                                         \
@@ -51,7 +48,6 @@ typedef void (*sl_duck_fill)(void *info, void *chunk);
     X(uint64_t, column_count, (sl_duck_result * result))                                           \
     X(const char *, column_name, (sl_duck_result * result, uint64_t column))                       \
     X(void *, column_logical_type, (sl_duck_result * result, uint64_t column))                     \
-    X(void *, create_logical_type, (int id))                                                       \
     X(void, destroy_logical_type, (void **type))                                                   \
     X(int, get_type_id, (void *type))                                                              \
     X(void *, list_type_child_type, (void *type))                                                  \
@@ -61,25 +57,11 @@ typedef void (*sl_duck_fill)(void *info, void *chunk);
     X(void *, fetch_chunk, (sl_duck_result result))                                                \
     X(void, destroy_data_chunk, (void **chunk))                                                    \
     X(uint64_t, data_chunk_get_size, (void *chunk))                                                \
-    X(void, data_chunk_set_size, (void *chunk, uint64_t size))                                     \
     X(void *, data_chunk_get_vector, (void *chunk, uint64_t column))                               \
-    X(uint64_t, vector_size, (void))                                                               \
     X(void *, vector_get_data, (void *vector))                                                     \
     X(uint64_t *, vector_get_validity, (void *vector))                                             \
-    X(void, vector_ensure_validity_writable, (void *vector))                                       \
-    X(void, vector_assign_string_element_len,                                                      \
-      (void *vector, uint64_t row, const char *text, uint64_t size))                               \
     X(void *, list_vector_get_child, (void *vector))                                               \
-    X(void *, struct_vector_get_child, (void *vector, uint64_t child))                             \
-    X(void *, create_table_function, (void))                                                       \
-    X(void, destroy_table_function, (void **function))                                             \
-    X(void, table_function_set_name, (void *function, const char *name))                           \
-    X(void, table_function_set_bind, (void *function, sl_duck_step bind))                          \
-    X(void, table_function_set_init, (void *function, sl_duck_step init))                          \
-    X(void, table_function_set_function, (void *function, sl_duck_fill fill))                      \
-    X(int, register_table_function, (void *connection, void *function))                            \
-    X(void, bind_add_result_column, (void *info, const char *name, void *type))                    \
-    X(void, function_set_error, (void *info, const char *message))
+    X(void *, struct_vector_get_child, (void *vector, uint64_t child))
 
 /* A database in memory, which starts no thread, loads no extension and makes no file of its own.
  * All zeros is a closed one. */

@@ -1,4 +1,5 @@
-/* Parquet files, flat or nested. STARLING_UNAVAILABLE if DuckDB's library is not installed. */
+/* Reads Parquet files, flat or nested. STARLING_UNAVAILABLE if DuckDB's library is not installed.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -66,29 +67,3 @@ typedef struct {
     uint64_t first, count;
 } sl_parquet_span;
 sl_parquet_span sl_parquet_items(const sl_parquet_column *column, size_t at);
-
-/* One value to be written, in the member that suits its column's kind. */
-typedef struct {
-    bool null;
-    int64_t integer;
-    double number;
-    sl_bytes text; /* valid UTF-8, borrowed until the next row is asked for */
-} sl_parquet_cell;
-
-typedef struct {
-    const char *const *names;
-    const sl_parquet_kind *kinds; /* SL_PARQUET_BOOLEAN to SL_PARQUET_TEXT */
-    size_t column_count;
-    const char *const *metadata; /* key, value, key, value, ..., NULL; or NULL */
-
-    /* Fills one row, or sets `*ended`. It is called on the writer's own thread, and may block. */
-    starling_status (*next_row)(void *context, sl_parquet_cell *cells, bool *ended,
-                                starling_error *err);
-    void *context;
-} sl_parquet_rows;
-
-/* Writes a whole flat file to `descriptor`, holding one row group in memory at a time. */
-starling_status sl_parquet_write(int descriptor, const sl_parquet_rows *rows, starling_error *err);
-
-/* Whether Parquet can be read and written here, for a refusal before any work is done. */
-starling_status sl_parquet_check_library(starling_error *err);

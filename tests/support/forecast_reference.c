@@ -2,6 +2,7 @@
 
 #include "fit/forecast/curve.h"
 #include "fit/forecast/inputs.h"
+#include "fit/forecast/report.h"
 #include "support/check.h"
 
 #include <stdlib.h>
@@ -159,7 +160,7 @@ sl_forecast reference_forecast(const sl_forecast_curve *curve)
     forecast_put_inputs(&process, curve, inputs);
 
     const sl_forecast_weights *weights = &sl_forecast_trained;
-    sl_forecast_answer answer = {.r_now = inputs[SL_FORECAST_INPUT_R_NOW]};
+    float outputs[SL_FORECAST_OUTPUTS] = {0}, r_now = inputs[SL_FORECAST_INPUT_R_NOW];
     for (int m = 0; m < SL_FORECAST_MEMBERS; m++) {
         const sl_forecast_member *member = &weights->members[m];
         double values[SL_FORECAST_INPUTS + SL_FORECAST_WIDTH];
@@ -170,9 +171,9 @@ sl_forecast reference_forecast(const sl_forecast_curve *curve)
             apply_layer(member->inner[layer], SL_FORECAST_WIDTH, SL_FORECAST_WIDTH, 0, values);
         apply_layer(member->last, SL_FORECAST_WIDTH, SL_FORECAST_OUTPUTS, -INFINITY, values);
         for (int i = 0; i < SL_FORECAST_OUTPUTS; i++)
-            answer.outputs[i] += (float)(values[i] / SL_FORECAST_MEMBERS);
+            outputs[i] += (float)(values[i] / SL_FORECAST_MEMBERS);
     }
-    sl_forecast_report(curve, &answer, &forecast);
+    forecast_report(curve, outputs, r_now, &forecast);
     return forecast;
 }
 

@@ -1,4 +1,4 @@
-/* Parquet files, written and read back. */
+/* Reading Parquet files that DuckDB has written. */
 #include "base/text.h"
 #include "codec/duckdb.h"
 #include "codec/parquet.h"
@@ -12,44 +12,38 @@ enum { ROWS = 70000 }; /* several row groups */
 
 static const char *const texts[] = {"", "short", "longer than twelve bytes, and it's quoted"};
 
-typedef struct {
-    int64_t next, fail_at;
-} counter;
-
-static starling_status count_up(void *context, sl_parquet_cell *cells, bool *ended,
-                                starling_error *err)
+static FILE *written(const char *query, const char *options)
 {
-    counter *self = context;
-    int64_t row = self->next++;
-    if (row == self->fail_at)
-        return sl_fail(err, STARLING_CANCELLED, "stopped");
-    *ended = row == ROWS;
-    cells[0] = (sl_parquet_cell){.integer = INT64_MAX - row};
-    cells[1] = (sl_parquet_cell){.null = row % 7 == 0, .number = (double)row / 3};
-    cells[2] = (sl_parquet_cell){.text = sl_text_bytes(texts[row % 3])};
-    cells[3] = (sl_parquet_cell){.integer = row % 2};
-    return STARLING_OK;
+    FILE *out = tmpfile();
+    sl_duckdb duck;
+    sl_buffer sql = {0};
+    sl_duck_result result;
+    assert_int_equal(sl_duckdb_open(&duck, NULL), STARLING_OK);
+    sl_buffer_printf(&sql, "COPY (%s) TO ", query);
+    sl_duckdb_name_file(&sql, fileno(out));
+    sl_buffer_printf(&sql, " (FORMAT parquet, USE_TMP_FILE false%s)", options);
+    assert_int_equal(sl_duckdb_query(&duck, &sql, &result, NULL), STARLING_OK);
+    duck.destroy_result(&result);
+    sl_duckdb_close(&duck);
+    sl_buffer_free(&sql);
+    return out;
 }
 
-static starling_status write_rows(FILE *out, int64_t fail_at, starling_error *err)
+static FILE *many_rows(void)
 {
-    sl_parquet_rows rows = {.names = (const char *[]){"id", "x\"; --", "text", "odd"},
-                            .kinds = (sl_parquet_kind[]){SL_PARQUET_INTEGER, SL_PARQUET_DOUBLE,
-                                                         SL_PARQUET_TEXT, SL_PARQUET_BOOLEAN},
-                            .column_count = 4,
-                            .metadata = (const char *[]){"a", "b", "it's", "\\x41'\u00e9", NULL},
-                            .next_row = count_up,
-                            .context = &(counter){0, fail_at}};
-    return sl_parquet_write(fileno(out), &rows, err);
+    return written(
+        "SELECT 9223372036854775807 - i AS id, if(i % 7 = 0, NULL, i / 3) AS \"x\"\"; --\","
+        " ['', 'short', 'longer than twelve bytes, and it''s quoted'][i % 3 + 1] AS text,"
+        " i % 2 = 1 AS odd FROM range(70000) AS rows(i)",
+        ", ROW_GROUP_SIZE 20000, KV_METADATA {'it''s': '\\x41''\u00e9'}");
 }
 
 static void test_rows_come_back(void **state)
 {
     (void)state;
-    FILE *out = tmpfile();
+    FILE *out = many_rows();
     starling_error err = {0};
     sl_parquet *file;
-    assert_int_equal(write_rows(out, -1, &err), STARLING_OK);
     assert_int_equal(sl_parquet_open(fileno(out), &file, &err), STARLING_OK);
     fclose(out);
     sl_buffer note = {0};
@@ -77,20 +71,9 @@ static void test_rows_come_back(void **state)
 static void test_nested_columns(void **state)
 {
     (void)state;
-    FILE *out = tmpfile();
-    sl_duckdb duck;
-    sl_buffer sql = {0};
-    sl_duck_result result;
-    assert_int_equal(sl_duckdb_open(&duck, NULL), STARLING_OK);
-    sl_buffer_text(&sql, "COPY (SELECT 1 AS unread, 2.5::DECIMAL(4, 1) AS money, [{fid: 2::SMALLINT"
-                         ", mag: NULL}, {fid: 3::SMALLINT, mag: 18.5::FLOAT}] AS points) TO ");
-    sl_duckdb_name_file(&sql, fileno(out));
-    sl_buffer_text(&sql, " (FORMAT parquet, USE_TMP_FILE false)");
-    assert_int_equal(sl_duckdb_query(&duck, &sql, &result, NULL), STARLING_OK);
-    duck.destroy_result(&result);
-    sl_duckdb_close(&duck);
-    sl_buffer_free(&sql);
-
+    FILE *out = written("SELECT 1 AS unread, 2.5::DECIMAL(4, 1) AS money, [{fid: 2::SMALLINT"
+                        ", mag: NULL}, {fid: 3::SMALLINT, mag: 18.5::FLOAT}] AS points",
+                        "");
     sl_parquet *file;
     size_t count;
     assert_int_equal(sl_parquet_open(fileno(out), &file, NULL), STARLING_OK);
@@ -113,11 +96,9 @@ static void test_nested_columns(void **state)
 static void test_faults_are_named(void **state)
 {
     (void)state;
-    FILE *out = tmpfile();
+    FILE *out = many_rows();
     starling_error err = {0};
     sl_parquet *file;
-    assert_int_equal(write_rows(out, ROWS - 5, &err), STARLING_CANCELLED);
-    assert_string_equal(err.message, "stopped");
     assert_int_equal(ftruncate(fileno(out), 1000), 0);
     assert_int_equal(sl_parquet_open(fileno(out), &file, &err), STARLING_BAD_INPUT);
     assert_string_equal(err.message, "Parquet: No magic bytes found at end of file");

@@ -1,6 +1,7 @@
 #include "backend/cpu/forecast_cpu.h"
 
 #include "fit/forecast/inputs.h"
+#include "fit/forecast/report.h"
 
 #include <string.h>
 
@@ -69,12 +70,12 @@ void sl_forecast_on_cpu(const sl_forecast_weights *weights, const sl_forecast_cu
     forecast_process process;
     sparse_values inputs = {.count = SL_FORECAST_INPUTS};
     forecast_inputs(&process, curve, inputs.values);
-    sl_forecast_answer answer = {.r_now = inputs.values[SL_FORECAST_INPUT_R_NOW]};
+    float outputs[SL_FORECAST_OUTPUTS] = {0}, r_now = inputs.values[SL_FORECAST_INPUT_R_NOW];
     for (int i = 0; i < SL_FORECAST_INPUTS; i++) {
         inputs.places[i] = i;
         inputs.values[i] = forecast_standardise(weights, i, inputs.values[i]);
     }
     for (int member = 0; member < SL_FORECAST_MEMBERS; member++)
-        add_member(&weights->members[member], &inputs, answer.outputs);
-    sl_forecast_report(curve, &answer, forecast);
+        add_member(&weights->members[member], &inputs, outputs);
+    forecast_report(curve, outputs, r_now, forecast);
 }

@@ -1,4 +1,4 @@
-/* The forecast's networks: their weights, which training/ makes, and what their outputs mean. */
+/* The forecast's networks and their weights, which training/ makes. */
 #pragma once
 
 #include "record/forecast.h"
@@ -28,13 +28,3 @@ typedef struct {
 } sl_forecast_weights;
 
 extern const sl_forecast_weights sl_forecast_trained;
-
-/* What a backend works out for one curve. */
-typedef struct {
-    float outputs[SL_FORECAST_OUTPUTS]; /* the members' mean */
-    float r_now;                        /* the input of that name */
-} sl_forecast_answer;
-
-/* For a curve that has points. */
-void sl_forecast_report(const sl_forecast_curve *curve, const sl_forecast_answer *answer,
-                        sl_forecast *forecast);

@@ -10,12 +10,12 @@ struct sl_cuda_forecaster {
     sl_forecast_launch work;
     /* One pinned allocation. Both skip the slots that have nothing to forecast. */
     sl_forecast_curve *host_curves;
-    sl_forecast_answer *host_answers;
+    sl_forecast *host_answers;
 };
 
 /* Offsets in bytes. */
 typedef struct {
-    size_t curves, inputs, answers, total;
+    size_t curves, inputs, r_now, answers, total;
 } device_parts;
 
 static device_parts lay_out(size_t batch_size)
@@ -23,7 +23,8 @@ static device_parts lay_out(size_t batch_size)
     device_parts parts = {};
     parts.curves = sl_add_part(&parts.total, batch_size * sizeof(sl_forecast_curve));
     parts.inputs = sl_add_part(&parts.total, batch_size * SL_FORECAST_INPUTS * sizeof(float));
-    parts.answers = sl_add_part(&parts.total, batch_size * sizeof(sl_forecast_answer));
+    parts.r_now = sl_add_part(&parts.total, batch_size * sizeof(float));
+    parts.answers = sl_add_part(&parts.total, batch_size * sizeof(sl_forecast));
     return parts;
 }
 
@@ -34,19 +35,20 @@ starling_status sl_cuda_forecaster_open(int batch_size, const void *weights, voi
                                         starling_error *err)
 {
     sl_cuda_forecaster *opened = (sl_cuda_forecaster *)calloc(1, sizeof *opened);
-    size_t pinned_bytes = batch_size * (sizeof(sl_forecast_curve) + sizeof(sl_forecast_answer));
+    size_t pinned_bytes = batch_size * (sizeof(sl_forecast_curve) + sizeof(sl_forecast));
     if (!opened || cudaMallocHost(&opened->host_curves, pinned_bytes) != cudaSuccess) {
         free(opened);
         return sl_out_of_memory(err);
     }
-    opened->host_answers = (sl_forecast_answer *)(opened->host_curves + batch_size);
+    opened->host_answers = (sl_forecast *)(opened->host_curves + batch_size);
     opened->stream = stream;
     device_parts parts = lay_out(batch_size);
     char *memory = (char *)device_memory;
     opened->work.weights = (const sl_forecast_weights *)weights;
     opened->work.curves = (const sl_forecast_curve *)(memory + parts.curves);
     opened->work.inputs = (float *)(memory + parts.inputs);
-    opened->work.answers = (sl_forecast_answer *)(memory + parts.answers);
+    opened->work.r_now = (float *)(memory + parts.r_now);
+    opened->work.answers = (sl_forecast *)(memory + parts.answers);
     *forecaster = opened;
     return STARLING_OK;
 }
@@ -72,14 +74,10 @@ starling_status sl_cuda_forecaster_submit(sl_cuda_forecaster *forecaster, const 
 
 void sl_cuda_forecaster_collect(const sl_cuda_forecaster *forecaster, sl_batch *batch)
 {
-    const sl_forecast_answer *answer = forecaster->host_answers;
-    for (int slot = 0; slot < batch->count; slot++) {
-        const sl_forecast_curve *curve = &batch->forecast_curves[slot];
-        if (curve->count > 0)
-            sl_forecast_report(curve, answer++, &batch->results[slot].forecast);
-        else
-            batch->results[slot].forecast = {};
-    }
+    const sl_forecast *answer = forecaster->host_answers;
+    for (int slot = 0; slot < batch->count; slot++)
+        batch->results[slot].forecast =
+            batch->forecast_curves[slot].count > 0 ? *answer++ : sl_forecast{};
 }
 
 void sl_cuda_forecaster_close(sl_cuda_forecaster *forecaster)

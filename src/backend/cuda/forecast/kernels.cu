@@ -3,6 +3,7 @@
 #include "backend/cuda/forecast/kernels.cuh"
 
 #include "fit/forecast/inputs.h"
+#include "fit/forecast/report.h"
 
 /* A block for each curve, and a thread for each column of its process. */
 static __global__ __launch_bounds__(PROCESS_COLUMNS) void make_inputs(sl_forecast_launch work)
@@ -18,7 +19,7 @@ static __global__ __launch_bounds__(PROCESS_COLUMNS) void make_inputs(sl_forecas
         work.inputs[blockIdx.x * SL_FORECAST_INPUTS + i] =
             forecast_standardise(work.weights, i, inputs[i]);
     if (threadIdx.x == 0)
-        work.answers[blockIdx.x].r_now = inputs[SL_FORECAST_INPUT_R_NOW];
+        work.r_now[blockIdx.x] = inputs[SL_FORECAST_INPUT_R_NOW];
 }
 
 /* Curves that share each load of a weight. 750 then take most of an H100's multiprocessors. */
@@ -62,6 +63,7 @@ static __global__ __launch_bounds__(NETWORK_THREADS) void run_networks(sl_foreca
 {
     __shared__ group_values inputs[SL_FORECAST_INPUTS];
     __shared__ group_values hidden[SL_FORECAST_MEMBERS][SL_FORECAST_WIDTH];
+    __shared__ float outputs[GROUP][SL_FORECAST_OUTPUTS];
     int first = blockIdx.x * GROUP;
     FORECAST_SHARE_OUT (i, GROUP * SL_FORECAST_INPUTS) {
         int curve = i / SL_FORECAST_INPUTS;
@@ -91,8 +93,12 @@ static __global__ __launch_bounds__(NETWORK_THREADS) void run_networks(sl_foreca
         float mean = 0;
         for (int m = 0; m < SL_FORECAST_MEMBERS; m++)
             mean += hidden[m][output].of[curve] / SL_FORECAST_MEMBERS;
-        work.answers[first + curve].outputs[output] = mean;
+        outputs[curve][output] = mean;
     }
+    __syncthreads();
+    FORECAST_SHARE_OUT (curve, SL_MIN((int)GROUP, work.count - first))
+        forecast_report(&work.curves[first + curve], outputs[curve], work.r_now[first + curve],
+                        &work.answers[first + curve]);
 }
 
 cudaError_t sl_forecast_launch_kernels(const sl_forecast_launch *work, cudaStream_t stream)

@@ -11,7 +11,8 @@ typedef struct {
     const sl_forecast_weights *weights;
     const sl_forecast_curve *curves; /* each has points */
     float *inputs;                   /* scratch: [count][SL_FORECAST_INPUTS] */
-    sl_forecast_answer *answers;
+    float *r_now;                    /* scratch: [count] */
+    sl_forecast *answers;
     int count; /* at least 1 */
 } sl_forecast_launch;
 

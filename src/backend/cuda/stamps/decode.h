@@ -65,8 +65,7 @@ TEAM_FUNCTION bool stamp_passes_check(stamp_state *state, const stamp_constants 
             crc = table[(crc ^ file[at]) & 0xff] ^ crc >> 8;
         team_xor(&state->crc, stamp_crc_product(~crc, constants->crc_shifts[thread]));
     }
-    return state->crc == inflate_peek(inflate, inflate->input_bits) &&
-           inflate->size == inflate_peek(inflate, inflate->input_bits + 32);
+    return state->crc == inflate->trailer[0] && inflate->size == inflate->trailer[1];
 }
 
 TEAM_FUNCTION bool stamp_starts_with(const uint8_t *card, const char *text)
