@@ -3,6 +3,7 @@
 #include "boom/babamul/topics.h"
 #include "boom/cutouts/service.h"
 #include "boom/fetcher.h"
+#include "boom/filters.h"
 #include "boom/queue/lists.h"
 
 #include <inttypes.h>
@@ -49,7 +50,7 @@ static void check_durability(checkup *self, sl_valkey *valkey)
 static void check_queue(checkup *self)
 {
     sl_lists lists;
-    if (sl_lists_init(&lists, self->config, SL_LIVE_QUEUE, &self->err) != STARLING_OK)
+    if (sl_lists_init(&lists, self->config, NULL, &self->err) != STARLING_OK)
         return;
     sl_depths depths;
     if (sl_lists_depths(&lists, &depths, &self->err) == STARLING_OK) {
@@ -76,17 +77,15 @@ static bool note_document(void *any, const bson_t *document)
     return true;
 }
 
-static starling_status holds_any(sl_mongo *mongo, const char *collection, bool *any,
-                                 starling_error *err)
+/* Frees the filter. */
+static starling_status holds(sl_mongo *mongo, const char *collection, bson_t *filter, bool *any,
+                             starling_error *err)
 {
-    bson_t everything = BSON_INITIALIZER;
     bson_t *options =
         BCON_NEW("limit", BCON_INT64(1), "projection", "{", "_id", BCON_INT32(1), "}");
     *any = false;
-    starling_status status = sl_mongo_find(
-        mongo, &(sl_mongo_query){collection, &everything, options, note_document, any}, err);
-    bson_destroy(options);
-    return status;
+    return sl_mongo_find_once(
+        mongo, (sl_mongo_query){collection, filter, options, note_document, any}, err);
 }
 
 /* `key` is the server's section in the configuration. Returns the open database, or NULL. */
@@ -111,25 +110,105 @@ static sl_mongo *open_mongo(checkup *self, const char *part, const char *key,
 static void check_database(checkup *self)
 {
     const sl_mongo_config *config = &self->config->database;
-    sl_mongo *mongo = open_mongo(self, "database", "database", config, SL_ALERTS_COLLECTION);
+    const sl_boom_names *names = sl_config_names(self->config);
+    const char *matches = sl_surveys[sl_other_survey(self->config->survey)]->boom.objects;
+    sl_mongo *mongo = open_mongo(self, "database", "database", config, names->alerts);
     self->databases.database = mongo;
     if (!mongo)
         return;
     bool any;
-    if (holds_any(mongo, SL_OBJECTS_COLLECTION, &any, &self->err) != STARLING_OK ||
-        holds_any(mongo, SL_LSST_COLLECTION, &any, &self->err) != STARLING_OK ||
-        holds_any(mongo, SL_ALERTS_COLLECTION, &any, &self->err) != STARLING_OK ||
+    if (holds(mongo, names->objects, bson_new(), &any, &self->err) != STARLING_OK ||
+        holds(mongo, matches, bson_new(), &any, &self->err) != STARLING_OK ||
+        holds(mongo, names->alerts, bson_new(), &any, &self->err) != STARLING_OK ||
         sl_mongo_check_writable(mongo, &self->err) != STARLING_OK) {
         failed(self, "database", "give the user the readWrite role, and name the primary");
         return;
     }
     snprintf(self->found, sizeof self->found, "MongoDB at %s:%d: %s.%s %s", config->address.host,
-             config->address.port, config->name, SL_ALERTS_COLLECTION,
-             any ? "can be read" : "is empty");
+             config->address.port, config->name, names->alerts, any ? "can be read" : "is empty");
     if (any)
         passed(self, "database");
     else
         warn(self, "database", self->found, "if BOOM has ingested alerts, check database.name");
+}
+
+static void warn_of_filter(void *self, const char *line)
+{
+    warn(self, "filters", line,
+         "change the filter, or keep BOOM's workers: it would match no new alert");
+}
+
+static void check_dialect(checkup *self)
+{
+    sl_dialect *dialect = &self->databases.dialect;
+    sl_mongo *mongo = self->databases.database;
+    if (sl_dialect_choose(self->config, mongo, dialect, &self->err) != STARLING_OK) {
+        failed(self, "boom", "give the user the readWrite role");
+        return;
+    }
+    sl_buffer unwritten = {0};
+    sl_name_unwritten_fields(self->config, dialect, NULL, &unwritten);
+    snprintf(self->found, sizeof self->found, "%s%s%s", dialect->account,
+             unwritten.size
+                 ? ". starling never writes later BOOM's AppleCiDER, other fits and host summary: "
+                 : "",
+             sl_buffer_string(&unwritten));
+    sl_buffer_free(&unwritten);
+    passed(self, "boom");
+    if (sl_filters_check(self->config, dialect, mongo, (sl_listener){warn_of_filter, self},
+                         &self->err) != STARLING_OK)
+        warn(self, "filters", self->err.message, "let the user read the collection `filters`");
+}
+
+typedef struct {
+    size_t matches, with_mag;
+} match_counts;
+
+static bool count_matches(void *context, const bson_t *document)
+{
+    match_counts *counts = context;
+    sl_member object = sl_member_of_document(document);
+    sl_member match = sl_member_find(&object, "cross_matches.LSPSC.0");
+    counts->matches += match.kind != SL_MEMBER_ABSENT;
+    counts->with_mag += sl_member_find(&match, "mag_white").kind != SL_MEMBER_ABSENT;
+    return true;
+}
+
+/* BOOM's shipped configuration projects `magwhite`, which the catalogue does not have. */
+static void check_stars(checkup *self)
+{
+    static const char mend[] = "project mag_white, not magwhite, for LSPSC in crossmatch.lsst";
+    const sl_config *config = self->config;
+    if (sl_footprint_read(&self->databases.footprint, config->footprint, &self->err) !=
+        STARLING_OK) {
+        failed(self, "stars", "set starling.footprint to BOOM's data/ls_footprint_moc.fits");
+        return;
+    }
+    match_counts counts = {0};
+    if (self->databases.database) {
+        bson_t *options =
+            BCON_NEW("sort", "{", "$natural", BCON_INT32(-1), "}", "limit", BCON_INT64(200),
+                     "projection", "{", "cross_matches.LSPSC", BCON_INT32(1), "}");
+        sl_mongo_find_once(self->databases.database,
+                           (sl_mongo_query){sl_config_names(config)->objects, bson_new(), options,
+                                            count_matches, &counts},
+                           NULL);
+    }
+    snprintf(self->found, sizeof self->found, "the footprint %s has %zu ranges", config->footprint,
+             self->databases.footprint.count / 2);
+    if (config->lspsc_listed && !config->lspsc_has_mag)
+        warn(self, "stars",
+             "the configuration's LSPSC matches lack mag_white, so near_brightstar is never true",
+             mend);
+    else if (counts.matches && !counts.with_mag)
+        warn(self, "stars",
+             "the newest objects' LSPSC matches lack mag_white, so near_brightstar is never true",
+             mend);
+    else if (!config->lspsc_listed && !counts.matches)
+        warn(self, "stars", "crossmatch.lsst does not list LSPSC, so no alert is a star or hosted",
+             "add that catalogue");
+    else
+        passed(self, "stars");
 }
 
 static void judge_store(checkup *self, const sl_cutout_store *store, const sl_cutout_tally *tally)
@@ -152,9 +231,9 @@ static void judge_store(checkup *self, const sl_cutout_store *store, const sl_cu
 static void check_cutouts(checkup *self)
 {
     const sl_config *config = self->config;
-    if (!config->cutouts_in_s3 &&
-        !(self->databases.cutouts_database = open_mongo(self, "cutouts", "cutouts_storage",
-                                                        &config->cutouts, SL_CUTOUTS_COLLECTION)))
+    if (!config->cutouts_in_s3 && !(self->databases.cutouts_database = open_mongo(
+                                        self, "cutouts", "cutouts_storage", &config->cutouts,
+                                        sl_config_names(config)->cutouts)))
         return;
     sl_cutout_store *store = sl_databases_new_store(&self->databases);
     sl_cutout_tally tally;
@@ -209,8 +288,13 @@ void sl_check_servers(const sl_config *config, sl_finding *report, void *context
     checkup self = {config, report, context, .databases.config = config};
     check_queue(&self);
     check_database(&self);
-    check_cutouts(&self);
-    if (config->cutouts_in_s3)
+    if (self.databases.database)
+        check_dialect(&self);
+    if (sl_needs_cutouts(config))
+        check_cutouts(&self);
+    else
+        check_stars(&self);
+    if (sl_needs_cutouts(config) && config->cutouts_in_s3)
         check_cache(&self);
     check_babamul(&self);
     sl_databases_close(&self.databases);

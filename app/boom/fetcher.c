@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "boom/cutouts/cache.h"
 #include "boom/cutouts/service.h"
+#include "boom/mongo/stored_facts.h"
 
 #include <inttypes.h>
 
@@ -11,9 +12,9 @@ struct sl_fetcher {
     sl_listener listener;
     const atomic_bool *stopping;
     sl_documents *documents;
-    sl_cutout_store *store;
-    sl_cutout_cache cache; /* used with S3 only */
-    int64_t check_took_ms; /* the last check of the store that it passed */
+    sl_cutout_store *store; /* NULL for a survey without networks */
+    sl_cutout_cache cache;  /* used with S3 only */
+    int64_t check_took_ms;  /* the last check of the store that it passed */
     int64_t *candids;
     sl_cutouts *cutouts;
     size_t count, loaded, candid_capacity, cutout_capacity;
@@ -25,12 +26,16 @@ struct sl_fetcher {
 starling_status sl_databases_open(sl_databases *databases, starling_error *err)
 {
     const sl_config *config = databases->config;
+    if (config->survey == SL_SURVEY_RUBIN && !databases->footprint.count &&
+        sl_footprint_read(&databases->footprint, config->footprint, err) != STARLING_OK)
+        return STARLING_BAD_INPUT; /* no outage, so it is not waited for */
     if (!databases->database)
-        SL_TRY(sl_mongo_open(&config->database, SL_ALERTS_COLLECTION, databases->member,
+        SL_TRY(sl_mongo_open(&config->database, sl_config_names(config)->alerts, databases->member,
                              &databases->database, err));
-    if (config->cutouts_in_s3 || databases->cutouts_database)
+    SL_TRY(sl_dialect_choose(config, databases->database, &databases->dialect, err));
+    if (!sl_needs_cutouts(config) || config->cutouts_in_s3 || databases->cutouts_database)
         return STARLING_OK;
-    starling_status status = sl_mongo_open(&config->cutouts, SL_CUTOUTS_COLLECTION,
+    starling_status status = sl_mongo_open(&config->cutouts, sl_config_names(config)->cutouts,
                                            databases->member, &databases->cutouts_database, err);
     return status == STARLING_OK ? status : sl_wrap(err, status, "cutouts_storage");
 }
@@ -39,6 +44,7 @@ void sl_databases_close(sl_databases *databases)
 {
     sl_mongo_close(databases->database);
     sl_mongo_close(databases->cutouts_database);
+    sl_footprint_free(&databases->footprint);
     databases->database = databases->cutouts_database = NULL;
 }
 
@@ -61,13 +67,14 @@ sl_fetcher *sl_fetcher_new(const sl_databases *databases, sl_load_purpose purpos
         .databases = databases,
         .listener = listener,
         .stopping = stopping,
-        .documents = sl_documents_new(databases->database, purpose),
-        .store = sl_databases_new_store(databases),
+        .documents = sl_documents_new(databases->database, databases->config->survey,
+                                      &databases->dialect.rules, purpose),
+        .store = sl_needs_cutouts(databases->config) ? sl_databases_new_store(databases) : NULL,
         .cache = {.valkey.address = &s3->cache,
                   .ttl_seconds = purpose == SL_LOAD_TO_COMPARE ? 0 : s3->cache_ttl_seconds,
                   .listener = listener},
     };
-    if (self->documents && self->store)
+    if (self->documents && (self->store || !sl_needs_cutouts(databases->config)))
         return self;
     sl_fetcher_free(self);
     return NULL;
@@ -113,7 +120,7 @@ starling_status sl_fetcher_load_documents(void *fetcher, starling_error *err)
         sl_cutouts *cutouts = &self->cutouts[i];
         sl_cutouts_clear(cutouts);
         cutouts->candid = self->candids[i];
-        bool usable = !found.left_out && found.object.kind != SL_MEMBER_ABSENT;
+        bool usable = self->store && !found.left_out && found.object.kind != SL_MEMBER_ABSENT;
         cutouts->state = usable ? SL_CUTOUTS_WANTED : SL_CUTOUTS_UNWANTED;
         self->loaded += !found.left_out;
     }
@@ -150,6 +157,8 @@ static starling_status check_answers(sl_fetcher *self, starling_error *err)
 starling_status sl_fetcher_load_cutouts(sl_fetcher *fetcher, int64_t time_limit_ms,
                                         starling_error *err)
 {
+    if (!fetcher->store)
+        return STARLING_OK;
     bool cached = fetcher->databases->config->cutouts_in_s3;
     if (cached)
         sl_cutout_cache_read(&fetcher->cache, fetcher->cutouts, fetcher->count);
@@ -171,7 +180,12 @@ sl_fetch sl_fetcher_read(sl_fetcher *fetcher, size_t index, sl_alert *alert,
     if (fetcher->current.left_out || cutouts->state == SL_CUTOUTS_WANTED)
         return SL_FETCH_LEFT;
     sl_alert_clear(alert);
-    starling_status status = sl_stored_alert_read(&fetcher->current, alert, &fetcher->history, err);
+    const sl_databases *from = fetcher->databases;
+    starling_status status = sl_stored_alert_read(&fetcher->current, from->config->survey, alert,
+                                                  &fetcher->history, err);
+    if (status == STARLING_OK &&
+        !sl_stored_facts_read(&fetcher->current, &from->dialect.rules, &from->footprint, alert))
+        status = sl_out_of_memory(err);
     if (status != STARLING_OK)
         return status == STARLING_BAD_INPUT ? SL_FETCH_UNUSABLE : SL_FETCH_FAILED;
     if (cutouts->state == SL_CUTOUTS_UNSERVED) {
@@ -184,6 +198,7 @@ sl_fetch sl_fetcher_read(sl_fetcher *fetcher, size_t index, sl_alert *alert,
         alert->stamps[stamp] = cutouts->stamps[stamp];
         cutouts->stamps[stamp] = spare;
     }
-    *stored = (sl_stored_alert){alert, &fetcher->current, &fetcher->history, &fetcher->curves};
+    *stored = (sl_stored_alert){alert, &fetcher->current, &fetcher->history, &from->dialect.rules,
+                                &fetcher->curves};
     return SL_FETCH_READY;
 }

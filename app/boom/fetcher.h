@@ -2,6 +2,8 @@
 #pragma once
 
 #include "boom/cutouts/cutouts.h"
+#include "boom/dialect.h"
+#include "boom/footprint.h"
 #include "boom/mongo/stored_alert.h"
 
 /* Connections that all threads share. Set the first two members, and leave the rest zero. */
@@ -9,10 +11,17 @@ typedef struct {
     const sl_config *config; /* borrowed */
     sl_mongo_member member;
     sl_mongo *database;
-    sl_mongo *cutouts_database; /* NULL if they are in S3 */
+    sl_mongo *cutouts_database; /* NULL if they are in S3, or not needed */
+    sl_dialect dialect;
+    sl_footprint footprint; /* only for LSST */
 } sl_databases;
 
-/* Opens those that are not open yet, and fails as sl_mongo_open does. */
+static inline bool sl_needs_cutouts(const sl_config *config)
+{
+    return sl_surveys[config->survey]->features != NULL;
+}
+
+/* Opens those that are not open yet and chooses the dialect, and fails as sl_mongo_open does. */
 starling_status sl_databases_open(sl_databases *databases, starling_error *err);
 void sl_databases_close(sl_databases *databases);
 

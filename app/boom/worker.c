@@ -1,5 +1,6 @@
 #include "boom/worker.h"
 
+#include "boom/enrichment_set.h"
 #include "boom/metrics/http.h"
 #include "boom/metrics/metrics.h"
 #include "boom/mongo/mongo_sink.h"
@@ -19,6 +20,7 @@ typedef struct {
     sl_http_server http;
     sl_claims *claims;
     sl_databases databases;
+    int64_t enrichment_set;
     sl_source *source;
     sl_sink *sinks[2]; /* MongoDB's, then Babamul's */
     sl_babamul_counts babamul;
@@ -49,9 +51,9 @@ static int write_page(void *context, const char *path, sl_buffer *body)
         sl_buffer_text(body, "the routes are /metrics and /health\n");
         return 404;
     }
-    sl_metrics_write(&(sl_metric_sources){self->claims, &self->outages,
-                                          sl_engine_about(self->options->engine), measure(self),
-                                          self->publishes ? &self->babamul : NULL},
+    sl_metrics_write(&(sl_metric_sources){self->options->config->survey, self->claims,
+                                          &self->outages, sl_engine_about(self->options->engine),
+                                          measure(self), self->publishes ? &self->babamul : NULL},
                      body);
     return 200;
 }
@@ -108,10 +110,25 @@ static void tick(worker *self)
     self->outages.stopping = true;
 }
 
+/* A backfill does not make its set the current one: the live workers' is. */
+static starling_status join_deployment(worker *self, starling_error *err)
+{
+    const sl_worker_options *options = self->options;
+    SL_TRY(sl_databases_open(&self->databases, err));
+    sl_engine_follow(options->engine, options->config->survey, &self->databases.dialect.rules);
+    if (!self->databases.dialect.rules.enrichment_set)
+        return STARLING_OK;
+    SL_TRY(sl_enrichment_set_find(&self->databases, sl_engine_about(options->engine),
+                                  &self->enrichment_set, err));
+    return options->backfill
+               ? STARLING_OK
+               : sl_enrichment_set_make_current(&self->databases, self->enrichment_set, err);
+}
+
 static starling_status await_databases(worker *self, starling_error *err)
 {
     starling_status status;
-    while ((status = sl_databases_open(&self->databases, err)) == STARLING_IO_ERROR) {
+    while ((status = join_deployment(self, err)) == STARLING_IO_ERROR) {
         int64_t retry_ns = sl_now_ns() + sl_outages_failed(&self->outages, SL_OPERATION_READ, err);
         while (sl_now_ns() < retry_ns && !self->outages.stopping)
             tick(self);
@@ -140,6 +157,7 @@ static starling_status open_source(worker *self, starling_error *err)
             SL_MIN(SL_MAX(engine->batch_size / readers, SMALLEST_CLAIM), options->batch_size),
         .purpose = self->publishes ? SL_LOAD_TO_PUBLISH : SL_LOAD_TO_ENRICH,
         .step = self->publishes ? sl_babamul_step(&self->outages) : (sl_job_step){0},
+        .enrichment_set = self->enrichment_set,
         .until_empty = options->until_empty,
     };
     return sl_queue_source_open(&source, &self->source, err);
@@ -149,19 +167,23 @@ static starling_status start(worker *self, starling_error *err)
 {
     const sl_worker_options *options = self->options;
     SL_TRY(open_metrics(self, err));
-    SL_TRY(sl_claims_open(options->config, options->queue, &self->outages, &self->claims, err));
+    SL_TRY(sl_claims_open(options->config, options->backfill, &self->outages, &self->claims, err));
     SL_TRY(await_databases(self, err));
+    sl_tell(&options->listener, "%s", self->databases.dialect.account);
     SL_TRY(open_source(self, err));
-    SL_TRY(sl_mongo_sink_open(self->databases.database, sl_engine_about(options->engine),
-                              &self->outages, &self->sinks[0], err));
+    SL_TRY(sl_mongo_sink_open(&self->databases, sl_engine_about(options->engine),
+                              self->enrichment_set, &self->outages, &self->sinks[0], err));
     if (self->publishes)
-        SL_TRY(
-            sl_babamul_sink_open(&(sl_babamul_sink_options){&options->config->babamul, self->claims,
-                                                            &self->outages, &self->babamul},
-                                 &self->sinks[1], err));
+        SL_TRY(sl_babamul_sink_open(&(sl_babamul_sink_options){options->config, self->claims,
+                                                               &self->outages, &self->babamul},
+                                    &self->sinks[1], err));
     sl_tell(&options->listener, "worker %s takes alerts from %s; cutouts from %s; Babamul %s",
-            sl_claims_worker_id(self->claims), options->queue,
-            options->config->cutouts_in_s3 ? "S3" : "MongoDB", self->publishes ? "on" : "off");
+            sl_claims_worker_id(self->claims),
+            options->backfill ? options->backfill : sl_config_names(options->config)->queue,
+            !sl_needs_cutouts(options->config) ? "nowhere"
+            : options->config->cutouts_in_s3   ? "S3"
+                                               : "MongoDB",
+            self->publishes ? "on" : "off");
     sl_pipeline_options pipeline = {.engine = options->engine,
                                     .source = self->source,
                                     .sinks = self->sinks,
@@ -205,7 +227,7 @@ starling_status sl_worker_run(const sl_worker_options *options, sl_worker_summar
 {
     worker self = {
         .options = options,
-        .publishes = options->config->babamul.enabled && strcmp(options->queue, SL_LIVE_QUEUE) == 0,
+        .publishes = options->config->babamul.enabled && !options->backfill,
         .http.socket = -1,
         .databases.config = options->config,
     };

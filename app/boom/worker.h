@@ -10,9 +10,9 @@
 typedef struct {
     const sl_config *config;
     sl_engine *engine;
-    const char *queue;   /* any but SL_LIVE_QUEUE is a backfill, which writes MongoDB only */
-    const char *metrics; /* as the setting of that name */
-    int batch_size;      /* the most alerts in one claim */
+    const char *backfill; /* NULL, or another queue than the live one; it writes MongoDB only */
+    const char *metrics;  /* as the setting of that name */
+    int batch_size;       /* the most alerts in one claim */
     bool until_empty;
     bool (*stop_requested)(void);
     /* Must not return: a thread that hangs in a device can be neither stopped nor waited for. */

@@ -41,8 +41,7 @@ static void report_models(const sl_model_set *models, bool *any_failed)
         sl_buffer_printf(&found, "%s%s %.8s", i ? ", " : "", models->models[i].name,
                          models->models[i].sha256);
     print_finding(any_failed, SL_FINDING_OK, "models",
-                  models->count ? sl_buffer_string(&found) : "none, as --no-classify is given",
-                  NULL);
+                  models->count ? sl_buffer_string(&found) : "none is needed", NULL);
     sl_buffer_free(&found);
 }
 
@@ -73,11 +72,12 @@ static void check_engine(sl_engine_flags *flags, const sl_config *config, bool *
 
 static int run(int argc, char **argv)
 {
-    const char *config_path;
+    sl_deployment_flags deployment;
+    sl_deployment_flags_init(&deployment);
     sl_engine_flags engine;
     sl_engine_flags_init(&engine);
-    const sl_flag own[] = {sl_config_flag(&config_path), {0}};
-    const sl_flag *const lists[] = {own, engine.classify, engine.fit, NULL};
+    const sl_flag *const lists[] = {deployment.list, deployment.version, engine.classify,
+                                    engine.fit, NULL};
     sl_operands operands = sl_parse(&sl_doctor_command, argc, argv, lists);
     if (operands.count > 0)
         return sl_usage_error(&sl_doctor_command, "unexpected '%s'; --config names the file",
@@ -86,12 +86,12 @@ static int run(int argc, char **argv)
     sl_config config;
     starling_error err;
     bool any_failed = false;
-    if (sl_config_load(config_path, &config, &err) != STARLING_OK) {
+    if (sl_deployment_load(&deployment, &config, &err) != STARLING_OK) {
         print_finding(&any_failed, SL_FINDING_FAILED, "config", err.message,
                       "correct it, or give --config the YAML file that BOOM runs with");
         return SL_EXIT_FAILED;
     }
-    print_finding(&any_failed, SL_FINDING_OK, "config", config_path, NULL);
+    print_finding(&any_failed, SL_FINDING_OK, "config", deployment.path, NULL);
     sl_check_servers(&config, print_finding, &any_failed);
     check_engine(&engine, &config, &any_failed);
     return any_failed ? SL_EXIT_FAILED : SL_EXIT_DONE;

@@ -51,7 +51,8 @@ static starling_status show(sl_lists *lists, int limit, sl_buffer *text, starlin
     sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.set_aside, lists->set_aside);
     sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.dead, lists->dead);
     if (lists->is_live)
-        sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.filter_queue, SL_FILTER_QUEUE);
+        sl_buffer_printf(text, "%9" PRId64 "  %s\n", depths.filter_queue,
+                         lists->names->filter_queue);
     return show_dead(lists, limit, depths.dead, text, err);
 }
 
@@ -65,12 +66,12 @@ static starling_status replay(sl_lists *lists, sl_buffer *text, starling_error *
 
 static int run(int argc, char **argv)
 {
-    const char *config_path;
-    const char *queue = SL_LIVE_QUEUE;
+    sl_deployment_flags deployment;
+    sl_deployment_flags_init(&deployment);
+    const char *queue = NULL;
     bool replaying = false;
     int limit = 20;
     const sl_flag flags[] = {
-        sl_config_flag(&config_path),
         {"queue", SL_FLAG_TEXT, (void *)&queue, "NAME", "a backfill's queue, not the live one"},
         {"list", SL_FLAG_INTEGER, &limit, "N", "show up to N dead letters (default: 20)",
          .max = INT32_MAX},
@@ -78,14 +79,14 @@ static int run(int argc, char **argv)
         {0},
     };
     sl_operands operands =
-        sl_parse(&sl_queue_command, argc, argv, (const sl_flag *[]){flags, NULL});
+        sl_parse(&sl_queue_command, argc, argv, (const sl_flag *[]){deployment.list, flags, NULL});
     if (operands.count > 0)
         return sl_usage_error(&sl_queue_command, "unexpected '%s'", operands.items[0]);
 
     sl_config config;
     sl_lists lists;
     starling_error err;
-    if (sl_config_load(config_path, &config, &err) != STARLING_OK ||
+    if (sl_deployment_load(&deployment, &config, &err) != STARLING_OK ||
         sl_lists_init(&lists, &config, queue, &err) != STARLING_OK)
         return sl_exit_failure(&err);
     sl_buffer text = {0};

@@ -11,9 +11,10 @@
 extern const sl_command sl_worker_command;
 
 typedef struct {
-    const char *config_path, *backfill, *metrics;
+    const char *backfill, *metrics;
     int shadow;
     bool until_empty;
+    sl_deployment_flags deployment;
     sl_engine_flags engine;
 } worker_request;
 
@@ -38,7 +39,7 @@ static starling_status work(const worker_request *request, const sl_config *conf
     sl_worker_options options = {
         .config = config,
         .engine = engine,
-        .queue = request->backfill ? request->backfill : SL_LIVE_QUEUE,
+        .backfill = request->backfill,
         .metrics = request->metrics ? request->metrics : config->metrics,
         .batch_size = request->engine.options.batch_size,
         .until_empty = request->until_empty,
@@ -61,7 +62,7 @@ static int serve(worker_request *request)
     starling_error err;
     if (!request->shadow)
         sl_catch_stop_signals();
-    starling_status status = sl_config_load(request->config_path, &config, &err);
+    starling_status status = sl_deployment_load(&request->deployment, &config, &err);
     if (status == STARLING_OK)
         status = sl_worker_engine_open(&request->engine, &config, &engine, &err);
     if (status == STARLING_OK)
@@ -74,8 +75,8 @@ static int run(int argc, char **argv)
 {
     worker_request request = {0};
     sl_engine_flags_init(&request.engine);
+    sl_deployment_flags_init(&request.deployment);
     const sl_flag own[] = {
-        sl_config_flag(&request.config_path),
         {"until-empty", SL_FLAG_SWITCH, &request.until_empty, NULL,
          "exit once the queue and every worker's in-flight lists are empty"},
         {"backfill", SL_FLAG_TEXT, (void *)&request.backfill, "QUEUE",
@@ -87,14 +88,16 @@ static int run(int argc, char **argv)
          "where /metrics and /health are served, or off (default: " SL_DEFAULT_METRICS_ADDRESS ")"},
         {0},
     };
-    const sl_flag *const lists[] = {own, request.engine.classify, request.engine.fit, NULL};
+    const sl_flag *const lists[] = {request.deployment.list, request.deployment.version, own,
+                                    request.engine.classify, request.engine.fit,         NULL};
     sl_operands operands = sl_parse(&sl_worker_command, argc, argv, lists);
     if (operands.count > 0)
         return sl_usage_error(&sl_worker_command, "unexpected '%s'; --config names the file",
                               operands.items[0]);
     if (request.shadow && request.backfill)
         return sl_usage_error(&sl_worker_command, "--shadow reads no queue, so drop --backfill");
-    if (request.backfill && strcmp(request.backfill, SL_LIVE_QUEUE) == 0)
+    if (request.backfill &&
+        strcmp(request.backfill, sl_surveys[request.deployment.survey]->boom.queue) == 0)
         return sl_usage_error(&sl_worker_command,
                               "--backfill would keep the live queue's alerts from the filters");
     return serve(&request);
@@ -102,7 +105,7 @@ static int run(int argc, char **argv)
 
 const sl_command sl_worker_command = {
     .name = "worker",
-    .summary = "Take over from BOOM's ZTF enrichment workers",
+    .summary = "Take over from BOOM's ZTF or LSST enrichment workers",
     .usage = "[--config FILE] [OPTIONS]",
     .details = "Takes candids from Valkey, writes results to MongoDB, publishes to Babamul and\n"
                "forwards to the filters. Any number of workers can share the queue.\n"

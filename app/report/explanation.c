@@ -56,8 +56,10 @@ static void write_points(const account *a)
         [SL_SURVEY_ZTF] = {"detection", "forced", "limit"},
         [SL_SURVEY_RUBIN] = {"Rubin", "Rubin forced", "Rubin limit"}};
     const sl_photometry *all = &a->alert->photometry;
-    sl_buffer_printf(a->out, "\nPoints: %zu of %zu kept\n", a->curves.multisurvey.count,
-                     all->count);
+    size_t kept = 0;
+    for (size_t i = 0; i < a->alert->photometry.count; i++)
+        kept += !sl_why_point_dropped(a->alert, &a->curves, &a->alert->photometry.points[i]);
+    sl_buffer_printf(a->out, "\nPoints: %zu of %zu kept\n", kept, all->count);
     sl_buffer_printf(a->out, "  %14s %8s %4s %7s %6s %4s %-12s %s\n", "JD", "days", "band", "mag",
                      "error", "sign", "from", "outcome");
     for (const sl_point *point = all->points; point < all->points + all->count; point++) {
@@ -117,7 +119,8 @@ static void write_networks(const account *a, sl_feature_set set)
     float features[SL_FEATURE_COUNT];
     sl_reasons missing = {0};
     sl_buffer_printf(a->out, "\n%s inputs\n", set == SL_FEATURES_ACAI ? "ACAI's" : "BTSbot's");
-    if (sl_features_compute(a->alert, &a->curves, &a->engine->rules[a->alert->survey], set, features, &missing)) {
+    if (sl_features_compute(a->alert, &a->curves, &a->engine->rules[a->alert->survey], set,
+                            features, &missing)) {
         for (int i = 0; i < SL_FEATURE_COUNT; i++)
             sl_buffer_printf(a->out, "  %-16s%12.7g%s", sl_feature_names[set][i], features[i],
                              i % ACROSS == ACROSS - 1 || i == SL_FEATURE_COUNT - 1 ? "\n" : "  ");
@@ -228,7 +231,8 @@ void sl_explanation_write(sl_buffer *out, const sl_engine_info *engine, const sl
     out->failed |= !sl_light_curves_build(&a.curves, a.alert, false);
     if (!out->failed) {
         sl_properties properties;
-        sl_properties_explain(a.alert, &a.curves, &engine->rules[a.alert->survey], &properties, &a.notes);
+        sl_properties_explain(a.alert, &a.curves, &engine->rules[a.alert->survey], &properties,
+                              &a.notes);
         write_heading(&a);
         write_points(&a);
         bool has_networks = sl_survey_of(a.alert)->features != NULL;

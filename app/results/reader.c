@@ -43,15 +43,31 @@ static bool holds(const sl_schema *schema, const char *column)
     return field && !field->absent;
 }
 
-/* Whether the file would have this column, had nobody touched it. A group that is wholly absent was
- * probably not asked for, but the scores nearly always are. */
+/* Whether the file would have this column, had nobody touched it. A long run of absent columns was
+ * probably not asked for, or is newer than the file; but the scores nearly always are there. */
 static bool is_missed(const sl_schema *schema, const sl_field *field)
 {
-    bool expected = field->is_score;
-    for (int i = 0; field->absent && !expected && i < schema->column_count; i++)
-        expected =
-            schema->columns[i]->column_group == field->column_group && !schema->columns[i]->absent;
-    return field->absent && expected;
+    enum { LONGEST_HOLE = 3 };
+    int at = 0;
+    while (schema->columns[at] != field)
+        at++;
+    int first = at, end = at;
+    while (first > 0 && schema->columns[first - 1]->absent)
+        first--;
+    while (end < schema->column_count && schema->columns[end]->absent)
+        end++;
+    return field->absent && (field->is_score || end - first <= LONGEST_HOLE);
+}
+
+static bool is_of_a_match(const sl_schema *schema, const char *name)
+{
+    char separation[SL_FIELD_NAME_SIZE];
+    for (const char *end = name; (end = strchr(end + 1, '_'));) {
+        snprintf(separation, sizeof separation, "%.*s_sep", (int)(end - name), name);
+        if (holds(schema, separation))
+            return true;
+    }
+    return false;
 }
 
 static bool is_foreign(const sl_schema *schema, const sl_field *field)
@@ -59,7 +75,7 @@ static bool is_foreign(const sl_schema *schema, const sl_field *field)
     for (int i = 0; field->is_score && i < SL_STANDARD_MODELS; i++)
         if (!holds(schema, schema->models[i]))
             return field->offset >= offsetof(sl_result, scores[SL_STANDARD_MODELS]);
-    return field->is_added;
+    return field->is_added && !is_of_a_match(schema, field->flat);
 }
 
 static int list_columns(sl_buffer *text, const sl_schema *schema,

@@ -69,7 +69,8 @@ static starling_status start(starling_engine *self, const starling_options *opti
     self->notices = inner.listener;
     self->info = sl_engine_about(self->engine);
     SL_TRY(sl_engine_schema(self->info, SL_ROWS_ALERTS, &self->alert_schema, err));
-    return sl_schema_new(SL_ROWS_FITS, NULL, 0, &self->fit_schema, err);
+    SL_TRY(sl_engine_schema(self->info, SL_ROWS_FITS, &self->fit_schema, err));
+    return sl_schema_choose(self->fit_schema, NULL, err);
 }
 
 starling_status starling_engine_open(const starling_options *options, starling_engine **engine,

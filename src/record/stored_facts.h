@@ -36,4 +36,6 @@ typedef struct {
     sl_outburst outburst;
     sl_morphology morphology;
     bool host_sought, hosted;
+    /* From the Legacy Surveys' sources near a Rubin alert; not known off their footprint. */
+    bool stars_known, star, near_brightstar, near_galaxy;
 } sl_stored_facts;

@@ -42,24 +42,14 @@ static void drop_twins(sl_photometry *curve)
     curve->count = kept;
 }
 
-static bool select_survey(const sl_photometry *all, sl_survey_id survey, sl_photometry *own)
-{
-    if (!make_room(own, all->count))
-        return false;
-    for (size_t i = 0; i < all->count; i++)
-        if (all->points[i].survey == survey)
-            own->points[own->count++] = all->points[i];
-    return true;
-}
-
 bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool public_only)
 {
     const sl_photometry *given = &alert->photometry;
     sl_photometry *known = &curves->known;
     sl_photometry *measured = &curves->measured;
-    sl_photometry *all = &curves->multisurvey;
+    sl_photometry *own = &curves->own;
     if (!make_room(known, given->count) || !make_room(measured, given->count) ||
-        !make_room(all, given->count) || !make_room(&curves->spare, given->count))
+        !make_room(own, given->count) || !make_room(&curves->spare, given->count))
         return false;
 
     double alert_jd = alert->candidate.values[SL_CANDIDATE_jd];
@@ -74,21 +64,20 @@ bool sl_light_curves_build(sl_light_curves *curves, const sl_alert *alert, bool 
         const sl_point *point = &known->points[i];
         if (point->survey == SL_SURVEY_DECAM)
             continue;
-        if (point->state == SL_POINT_USABLE)
-            all->points[all->count++] = *point;
+        if (point->state == SL_POINT_USABLE && point->survey == alert->survey)
+            own->points[own->count++] = *point;
         if (sl_point_is_measured(point))
             measured->points[measured->count++] = *point;
     }
     drop_twins(measured);
-    drop_twins(all);
-    return select_survey(all, alert->survey, &curves->own);
+    drop_twins(own);
+    return true;
 }
 
 void sl_light_curves_free(sl_light_curves *curves)
 {
     sl_photometry_free(&curves->known);
     sl_photometry_free(&curves->own);
-    sl_photometry_free(&curves->multisurvey);
     sl_photometry_free(&curves->measured);
     sl_photometry_free(&curves->spare);
 }
@@ -113,13 +102,15 @@ const char *sl_why_point_dropped(const sl_alert *alert, const sl_light_curves *c
     const char *why = why_excluded(point, alert->candidate.values[SL_CANDIDATE_jd]);
     if (why)
         return why;
-    const sl_photometry *curve = &curves->multisurvey;
+    const sl_photometry *curve = &curves->known;
     for (size_t i = first_at_or_after(curve, point->jd);
          i < curve->count && curve->points[i].jd == point->jd; i++) {
         const sl_point *kept = &curve->points[i];
-        if (kept->band == point->band && kept->survey == point->survey &&
-            kept->kind == point->kind && kept->mag == point->mag)
+        if (kept->state != SL_POINT_USABLE || kept->band != point->band)
+            continue;
+        if (kept->survey == point->survey && kept->kind == point->kind && kept->mag == point->mag)
             return NULL;
+        break;
     }
     return "another point has its time and band";
 }

@@ -46,7 +46,7 @@ static double sum_of(const term *terms, size_t count, double millennia)
     return 1e-8 * sum;
 }
 
-static sl_place earth_at(double jd_tt)
+static sl_vector earth_at(double jd_tt)
 {
     double millennia = (jd_tt - J2000) / 365250;
     double radius = sum_of(radius_terms, SL_COUNT(radius_terms), millennia);
@@ -54,16 +54,16 @@ static sl_place earth_at(double jd_tt)
     double longitude = sum_of(longitude_terms, SL_COUNT(longitude_terms), millennia) -
                        (50290.966 + 111.113 * millennia) * ARCSEC * millennia;
     double latitude = 470.029 * ARCSEC * millennia * sin(longitude - 174.876 * DEGREE);
-    return (sl_place){radius * cos(longitude), radius * sin(longitude), radius * latitude};
+    return (sl_vector){radius * cos(longitude), radius * sin(longitude), radius * latitude};
 }
 
-sl_place sl_palomar_at(double jd_utc)
+sl_vector sl_palomar_at(double jd_utc)
 {
     const double earth_radius = 6378.137 / 149597870.7, obliquity = 23.439281 * DEGREE;
     const double east = 243.14022, from_axis = 0.836325, from_equator = 0.546877;
     double sidereal = (280.46061837 + 360.98564736629 * (jd_utc - J2000) + east) * DEGREE;
     double y = from_axis * sin(sidereal);
-    sl_place place = earth_at(jd_utc + SL_TT_LESS_UTC_DAYS);
+    sl_vector place = earth_at(jd_utc + SL_TT_LESS_UTC_DAYS);
     place.x += earth_radius * from_axis * cos(sidereal);
     place.y += earth_radius * (y * cos(obliquity) + from_equator * sin(obliquity));
     place.z += earth_radius * (from_equator * cos(obliquity) - y * sin(obliquity));

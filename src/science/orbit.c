@@ -39,19 +39,22 @@ static double true_anomaly(const sl_orbit *orbit, double days)
     return 2 * atan(sqrt((1 + e) / fabs(1 - e)) * (e < 1 ? tan(half) : tanh(half)));
 }
 
-static sl_place place_at(const sl_orbit *orbit, double anomaly)
+static sl_vector place_at(const sl_orbit *orbit, double anomaly)
 {
     double radius = orbit->q * (1 + orbit->e) / (1 + orbit->e * cos(anomaly));
     double along = radius * cos(anomaly + orbit->peri * DEGREE); /* the line of nodes */
     double across = radius * sin(anomaly + orbit->peri * DEGREE);
     double node = orbit->node * DEGREE, incl = orbit->incl * DEGREE;
-    return (sl_place){along * cos(node) - across * cos(incl) * sin(node),
-                      along * sin(node) + across * cos(incl) * cos(node), across * sin(incl)};
+    return (sl_vector){along * cos(node) - across * cos(incl) * sin(node),
+                       along * sin(node) + across * cos(incl) * cos(node), across * sin(incl)};
 }
 
-static double dot(sl_place a, sl_place b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-static double length(sl_place a) { return sqrt(dot(a, a)); }
-static sl_place less(sl_place a, sl_place b) { return (sl_place){a.x - b.x, a.y - b.y, a.z - b.z}; }
+static double dot(sl_vector a, sl_vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+static double length(sl_vector a) { return sqrt(dot(a, a)); }
+static sl_vector less(sl_vector a, sl_vector b)
+{
+    return (sl_vector){a.x - b.x, a.y - b.y, a.z - b.z};
+}
 
 sl_geometry sl_orbit_geometry(sl_orbit orbit, double jd_utc)
 {
@@ -62,11 +65,11 @@ sl_geometry sl_orbit_geometry(sl_orbit orbit, double jd_utc)
     if (!(orbit.q > 0 && orbit.e >= 0))
         return (sl_geometry){0};
 
-    sl_place observer = sl_palomar_at(jd_utc);
+    sl_vector observer = sl_palomar_at(jd_utc);
     double days = jd_utc + SL_TT_LESS_UTC_DAYS - orbit.tp;
-    sl_place now = place_at(&orbit, true_anomaly(&orbit, days));
+    sl_vector now = place_at(&orbit, true_anomaly(&orbit, days));
     double anomaly = true_anomaly(&orbit, days - LIGHT_DAYS_PER_AU * length(less(now, observer)));
-    sl_place object = place_at(&orbit, anomaly), sight = less(object, observer);
+    sl_vector object = place_at(&orbit, anomaly), sight = less(object, observer);
     double cosine = dot(object, sight) / (length(object) * length(sight));
     return (sl_geometry){
         .present = isfinite(cosine),

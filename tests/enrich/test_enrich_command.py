@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import random
+import re
 import signal
 import sqlite3
 import subprocess
@@ -39,7 +40,8 @@ def test_every_alert_gets_scores_and_the_summary_counts_them(full_run):
     summary = " ".join(full_run.stderr.split())
     for words in ("enriched 120 alerts", "alerts/s", f"{fitted} with a Villar fit"):
         assert words in summary
-    assert f"{120 - fitted} too_few_points" in summary
+    unfitted = re.findall(r"(\d+) (?:too_few_points|no_detection)", summary)
+    assert sum(map(int, unfitted)) == 120 - fitted
     assert "the scores mean nothing" in summary
     assert all("mean nothing" in row["warning"] for row in rows)
 
@@ -65,10 +67,11 @@ def test_results_do_not_depend_on_the_order_of_alerts(
 
 
 def test_what_is_switched_off_is_null_and_says_so(enrich, night):
-    for row in enrich(night, "--no-classify", "--no-fit"):
+    for row in enrich(night, "--no-classify", "--no-fit", "--no-forecast"):
+        assert set(row["forecast"].values()) == {None}
         assert set(row["classifications"].values()) == {None}
         assert set(row["villar_fit"].values()) == {None}
-        assert [reason.split(":")[0] for reason in row["reasons"]] == ["not_asked"] * 2
+        assert [reason.split(":")[0] for reason in row["reasons"]] == ["not_asked"] * 3
 
 
 def test_a_repeated_candid_is_enriched_once(enrich, night):

@@ -18,7 +18,8 @@ def device(request):
 
 @pytest.fixture(scope="module")
 def rows(enrich, shared, device):
-    found = enrich(shared / "alerts/ztf", "--models", shared / "models", device=device)
+    options = ("--models", shared / "models", "--objective", "boom")  # the expected fit's scaling
+    found = enrich(shared / "alerts/ztf", *options, device=device)
     assert len(found) == 202
     return {row["candid"]: row for row in found}
 

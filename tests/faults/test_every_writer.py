@@ -200,7 +200,7 @@ def test_resume_finishes_the_fits_and_their_plots(run, tmp_path, name):
     else:
         assert (tmp_path / name).read_text() == (tmp_path / f"whole-{name}").read_text()
         said = run(f"enrich {{inputs}}/a.avro {QUICK} -o {name} --resume", code=1).stderr
-        assert "has other columns" in said
+        assert "alerts cannot be added to it" in said
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

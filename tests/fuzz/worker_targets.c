@@ -27,7 +27,7 @@ void fuzz_config(sl_bytes input)
     sl_bytes yaml = take_first_part(&input);
     starling_error err = {0};
     if (accepted(sl_environment_parse(&environment, input, &err), &err) &&
-        accepted(sl_config_parse(yaml, &environment, &config, &err), &err))
+        accepted(sl_config_parse(yaml, &environment, SL_SURVEY_RUBIN, &config, &err), &err))
         REQUIRE(config.batch_size > 0 && config.redis.port > 0 && config.redis.port <= UINT16_MAX);
     sl_environment_free(&environment);
 }

@@ -21,7 +21,7 @@ def old_columns():
 
     def header(name):
         with gzip.open(ROOT / "tests/output/format_1" / name, "rt") as file:
-            return list(pd.read_csv(file, nrows=0))
+            return [name for name in pd.read_csv(file, nrows=0) if name != "mine"]  # a --model
 
     return header("night.csv.gz"), header("fits.csv.gz")
 

@@ -57,23 +57,28 @@ def test_the_python_interface():
     }
     assert {name: plain_signature(members[name]) for name in members.keys() - errors} == {
         "Engine": "(*, models=None, device='auto', btsbot=None, extra_models=None, "
-        "objective='likelihood', edge_stamps='corner', classify=True, fit=True, threads=None, "
+        "objective='likelihood', edge_stamps='corner', classify=True, fit=True, "
+        "forecast=True, threads=None, "
         "batch_size=None, gpu_margin_mib=None, boom='auto', models_on_demand=False)",
         "Engine.enrich": "(self, alerts, *, history=None, match=None, fields=None, schemas=None)",
-        "Engine.fit": "(self, photometry, *, columns=None, encoding=None)",
+        "Engine.fit": "(self, photometry, *, columns=None, encoding=None, bands=None, "
+        "keep_flagged=False)",
         "Engine.score": "(self, stamps, features=None, *, acai=None, btsbot=None)",
         "Engine.cancel": "(self)",
         "Engine.close": "(self)",
         "enrich": "(alerts, *, history=None, match=None, fields=None, schemas=None, **options)",
-        "fit": "(photometry, *, columns=None, encoding=None, **options)",
-        "light_curves": "(photometry, *, columns=None, encoding=None, limits=False)",
+        "fit": "(photometry, *, columns=None, encoding=None, bands=None, "
+        "keep_flagged=False, **options)",
+        "light_curves": "(photometry, *, columns=None, encoding=None, bands=None, "
+        "keep_flagged=False, limits=False)",
         "feature_names": "(family)",
         "model_flux": "(fit, jd, band)",
         "model_magnitude": "(fit, jd, band)",
-        "plot_fit": "(fit, photometry=None, *, columns=None, encoding=None, ax=None, y='flux', "
+        "plot_fit": "(fit, photometry=None, *, columns=None, encoding=None, bands=None, "
+        "keep_flagged=False, ax=None, y='flux', "
         "residuals=None, objective='likelihood')",
-        "fit_covariance": "(fit, photometry, *, columns=None, encoding=None, "
-        "objective='likelihood')",
+        "fit_covariance": "(fit, photometry, *, columns=None, encoding=None, bands=None, "
+        "keep_flagged=False, objective='likelihood')",
         "to_table": "(frame)",
     }
 

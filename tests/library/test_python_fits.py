@@ -96,6 +96,12 @@ def test_columns_can_be_named():
     )
 
 
+def points_drawn(axes):
+    return sum(
+        len(bars[0].get_xdata()) for bars in axes.containers if "forecast" not in bars.get_label()
+    )
+
+
 @pytest.mark.parametrize(("saved", "named"), [("utf-16", None), ("cp1253", "cp1253")])
 def test_a_file_in_another_encoding(tmp_path, saved, named):
     path = tmp_path / "curve.txt"
@@ -104,7 +110,7 @@ def test_a_file_in_another_encoding(tmp_path, saved, named):
     pd.testing.assert_frame_equal(points, starling.light_curves(CURVE))
     fit = starling.fit(path, encoding=named, device="cpu")
     axes = starling.plot_fit(fit, path, encoding=named, ax=Figure().subplots())
-    assert sum(len(bars[0].get_xdata()) for bars in axes.containers) == len(CURVE)
+    assert points_drawn(axes) == len(CURVE)
 
 
 def test_long_ids_stay_apart():
@@ -148,6 +154,6 @@ def test_the_model_curve_and_its_plot(engine):
 
     others = CURVE.assign(object_id="other")
     axes = starling.plot_fit(row, [CURVE, others], ax=Figure().subplots())
-    assert sum(len(bars[0].get_xdata()) for bars in axes.containers) == len(CURVE)
+    assert points_drawn(axes) == len(CURVE)
     curve = axes.lines[0]
     assert curve.get_ydata().max() == pytest.approx(FLUX.max(), rel=0.05)

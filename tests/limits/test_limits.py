@@ -27,7 +27,6 @@ def run(starling, tmp_path):
 @pytest.mark.parametrize(
     ("command", "limit"),
     [
-        ("fit big", "4096 MiB"),
         ("models list --models {models} --model mine=big", "512 MiB"),
         ("queue --config big", "1 MiB"),
     ],
@@ -37,6 +36,12 @@ def test_a_file_over_its_limit_is_refused_unread(run, generated_models, tmp_path
         sparse.truncate(5 << 30)
     words = [word.format(models=generated_models) for word in command.split()]
     assert f"big: larger than the limit of {limit}" in run(*words, code=1).stderr
+
+
+def test_a_huge_file_that_is_no_table_is_refused_unread(run, tmp_path):
+    with open(tmp_path / "big", "wb") as sparse:
+        sparse.truncate(5 << 30)
+    assert "big: holds NUL bytes" in run("fit", "big", code=1).stderr
 
 
 def test_an_endless_file_is_refused_at_its_limit(run):
@@ -52,7 +57,6 @@ TABLES = {
 RESULT_FILES = {
     "limit of 1 MiB for a row": lambda: RESULTS + "\n" + " " * 500_000 + '"' + "\n" * 600_000,
     "limit of 4096 columns": lambda: RESULTS + ",x" * 4096,
-    "extra models": lambda: "candid,btsbot," + "".join(f"m{i}," for i in range(20)) + "rock",
     "depth": lambda: '{"candid":' + "[" * 100_000,
 }
 

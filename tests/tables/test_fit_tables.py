@@ -88,8 +88,6 @@ SAME = {
     ),
     "any order": joined(random.Random(1).sample(supernova(), 24)),
     "notes": joined([[*row, '"a, ""b""\nc"'] for row in supernova()], [*HEADER, "note"]),
-    "limits": CLEAN + "SN a,59990,g,,\nSN a,59991,r,>20.5,\nSN a,59992,r,99.0,99.0\n",
-    "other bands": CLEAN + "SN a,60020,i,15,0.1\nSN a,60020,uvw1,15,0.1\nSN a,60020,3,15,0.1\n",
     "fid": joined(changed(band={"g": 1, "r": 2}.get)),
     **{
         f"bands as {form}": joined(changed(band=form.format))
@@ -102,6 +100,18 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_a_table_as_people_save_it_gives_the_clean_result(fit, clean, form):
     assert fit(SAME[form])[0] == [clean]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "SN a,59990,g,,\nSN a,59991,r,>20.5,\nSN a,59992,r,99.0,99.0\n",
+        "SN a,60020,i,17.5,0.1\nSN a,60020,uvw1,15,0.1\nSN a,60020,3,17.4,0.1\n",
+    ],
+)
+def test_limits_and_other_bands_reach_the_forecast_but_not_the_fit(fit, clean, rows):
+    (row,), _ = fit(CLEAN + rows)
+    assert row["villar_fit"] == clean["villar_fit"] and row["forecast"] != clean["forecast"]
 
 
 @pytest.mark.parametrize(
@@ -132,8 +142,9 @@ def test_low_and_negative_fluxes_count(fit):
 
 
 def test_negative_subtractions_are_flagged(fit):
-    rows, _ = fit(joined([[*row, -1] for row in supernova()], [*HEADER, "isdiffpos"]))
-    assert rows[0]["villar_fit"]["negative_flux"]
+    table = joined([[*row, -1] for row in supernova()], [*HEADER, "isdiffpos"])
+    assert fit(table, "--objective", "boom")[0][0]["villar_fit"]["negative_flux"]
+    assert fit(table)[0][0]["reasons"][0].startswith("no_detection")
 
 
 @pytest.mark.parametrize(
@@ -270,7 +281,8 @@ def test_plots_have_safe_names_and_text_stays_text(fit, tmp_path):
         assert len(svg.findall(".//*[@class='model']")) == 2
         for marks in ("dots", "bars"):  # two bands, each with its residuals
             paths = svg.findall(f".//*[@class='{marks}']")
-            assert [path.get("d").count("M") for path in paths] == [12] * 4
+            counts = [path.get("d").count("M") for path in paths]
+            assert [count for count in counts if count > 1] == [12] * 4  # the rest are the legend
     assert "the fit needs 3 points" in (folder / "few.svg").read_text()
 
 

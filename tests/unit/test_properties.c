@@ -61,7 +61,7 @@ static void test_history_points(void **state)
         int want;
     } cases[] = {
         {"a detection", {JD, 1, 1, 19, 0.1f, 20, true, true}, SL_POINT_USABLE},
-        {"a detection needs no limit", {JD, 3, 1, 19, 0.1f, NAN, true}, SL_POINT_USABLE},
+        {"a detection needs no limit", {JD, 3, 1, 19, 0.1f, NAN, 20, true}, SL_POINT_USABLE},
         {"a limit", {JD, 2, 1, NAN, NAN, 20}, SL_POINT_UPPER_LIMIT},
         {"no limit either", {JD, 2, 1, NAN, NAN, NAN}, DROPPED},
         {"no sign", {JD, 1, 1, 19, 0.1f, 20}, DROPPED},
@@ -93,19 +93,20 @@ static void test_forced_points(void **state)
         sl_forced_reading reading;
         int want;
     } cases[] = {
-        {"S/N 10", {JD, 2, 1, 400, 40, 26, true}, SL_POINT_USABLE},
-        {"S/N 3 is not above 3", {JD, 2, 1, 120, 40, 26, true}, SL_POINT_LOW_SNR},
-        {"flagged", {JD, 2, 1, 400, 40, 26, false}, SL_POINT_BAD_PROCSTATUS},
-        {"no flux", {JD, 2, 1, -99999, 40, 26, true}, SL_POINT_NO_MAGNITUDE},
-        {"no uncertainty", {JD, 2, 1, 400, -99999, 26, true}, DROPPED},
-        {"no zero point", {JD, 2, 1, 400, 40, NAN, true}, DROPPED},
+        {"S/N 10", {JD, 2, 1, 400, 40, 26, 20, true}, SL_POINT_USABLE},
+        {"S/N 3 is not above 3", {JD, 2, 1, 120, 40, 26, 20, true}, SL_POINT_LOW_SNR},
+        {"flagged", {JD, 2, 1, 400, 40, 26, 20, false}, SL_POINT_BAD_PROCSTATUS},
+        {"no flux", {JD, 2, 1, -99999, 40, 26, 20, true}, SL_POINT_NO_MAGNITUDE},
+        {"no uncertainty", {JD, 2, 1, 400, -99999, 26, 20, true}, DROPPED},
+        {"no zero point", {JD, 2, 1, 400, 40, NAN, 20, true}, DROPPED},
     };
     sl_point point;
     for (size_t i = 0; i < SL_COUNT(cases); i++) {
         int got = sl_point_from_forced(&cases[i].reading, &point) ? point.state : DROPPED;
         CHECK(got == cases[i].want, "%s: got %d", cases[i].why, got);
     }
-    assert_true(sl_point_from_forced(&(sl_forced_reading){JD, 2, 1, -400, 40, 26, true}, &point));
+    assert_true(
+        sl_point_from_forced(&(sl_forced_reading){JD, 2, 1, -400, 40, 26, 20, true}, &point));
     assert_true(close_to(point.mag, 19.49485, 0, 1e-5) && point.negative);
     assert_true(close_to(point.mag_err, 0.108574, 0, 1e-6));
 }
@@ -154,9 +155,9 @@ static void test_which_points_count(void **state)
     subject s = {0};
     compute(&s, points, false);
     const float in_order[] = {16, 13, 15, 14};
-    assert_true(s.curves.multisurvey.count == 4 && s.curves.own.count == 3);
+    assert_true(s.curves.measured.count == 4 && s.curves.own.count == 3);
     for (size_t i = 0; i < 4; i++)
-        assert_true(s.curves.multisurvey.points[i].mag == in_order[i] &&
+        assert_true(s.curves.measured.points[i].mag == in_order[i] &&
                     (i == 0 || s.curves.own.points[i - 1].mag == in_order[i]));
     assert_true(s.properties.photstats.bands[0].dt == 1);
     assert_true(s.properties.multisurvey_photstats.bands[0].dt == 5);
@@ -295,20 +296,25 @@ static void test_history_counts_and_features(void **state)
     enum { AGE = 13, SINCE_PEAK, TO_PEAK, PEAK_MAG, NOT_DETECTED = 19, MAX_MAG = 24 };
     float f[SL_FEATURE_COUNT];
     sl_reasons reasons = {0};
-    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_BTSBOT, f, &reasons));
+    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08),
+                                    SL_FEATURES_BTSBOT, f, &reasons));
     assert_true(f[AGE] == 100 && f[SINCE_PEAK] == 30 && f[TO_PEAK] == 70);
     assert_true(f[PEAK_MAG] == 18 && f[MAX_MAG] == 21 && f[NOT_DETECTED] == 1);
     s.alert.candidate.present &= ~(UINT64_C(1) << SL_CANDIDATE_jdstarthist);
-    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_BTSBOT, f, &reasons));
+    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08),
+                                    SL_FEATURES_BTSBOT, f, &reasons));
     assert_true(f[AGE] == 40 && reasons.kinds == 0);
 
     compute(&s, NULL, false);
-    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_ACAI, f, &reasons));
-    assert_false(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_BTSBOT, f, &reasons));
+    assert_true(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08),
+                                    SL_FEATURES_ACAI, f, &reasons));
+    assert_false(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08),
+                                     SL_FEATURES_BTSBOT, f, &reasons));
     assert_non_null(strstr(reasons.text, "BTSbot needs age, days_since_peak"));
     s.alert.candidate.present &= ~(UINT64_C(1) << SL_CANDIDATE_drb);
     s.alert.candidate.values[SL_CANDIDATE_scorr] = 1e300;
-    assert_false(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08), SL_FEATURES_ACAI, f, &reasons));
+    assert_false(sl_features_compute(&s.alert, &s.curves, sl_boom_rules_of(SL_BOOM_2026_08),
+                                     SL_FEATURES_ACAI, f, &reasons));
     assert_non_null(strstr(reasons.text, "ACAI needs drb, scorr"));
     assert_memory_equal(f, (float[SL_FEATURE_COUNT]){0}, sizeof f);
     release(&s);

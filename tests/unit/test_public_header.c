@@ -137,6 +137,11 @@ AT(starling_alerts, match_count, 48, size_t);
 AT(starling_alerts, fields, 56, text);
 AT(starling_alerts, schemas, 64, text);
 IS(status, enrich, starling_engine *, const starling_alerts *, starling_results **, error);
+IS(status, curves_name_bands, starling_curves *, text, error);
+IS(void, curves_keep_flagged, starling_curves *, int);
+IS(status, curves_add_described_table, starling_curves *, text, const starling_table_column *, size_t,
+   size_t, const text *, const text *, error);
+IS(status, curves_account, starling_curves *, text *, text *, error);
 IS(status, curves_add_alerts, starling_curves *, const starling_alerts *, error);
 IS(status, curves_photometry, const starling_curves *, text, starling_results **, error);
 IS(status, villar_covariance, const starling_curves *, text, double, starling_objective,

@@ -29,11 +29,11 @@ static void test_a_hosts_name_cannot_break_a_metric_label(void **state)
     sl_outages_init(&outages, (sl_listener){0});
     sl_claims *claims;
     starling_error err;
-    CHECK_OK(sl_claims_open(&config, SL_LIVE_QUEUE, &outages, &claims, &err));
+    CHECK_OK(sl_claims_open(&config, NULL, &outages, &claims, &err));
     sl_buffer page = {0};
-    sl_metrics_write(
-        &(sl_metric_sources){claims, &outages, &(sl_engine_info){0}, &(sl_pipeline_stats){0}},
-        &page);
+    sl_metrics_write(&(sl_metric_sources){SL_SURVEY_ZTF, claims, &outages, &(sl_engine_info){0},
+                                          &(sl_pipeline_stats){0}},
+                     &page);
     sl_http_close(&server);
     sl_claims_close(claims, false);
     sl_outages_destroy(&outages);

@@ -14,7 +14,7 @@ static starling_status parse(const char *yaml, const char *dotenv, sl_config *co
     sl_environment environment = {.process = (const char *[]){"BOOM_REDIS__HOST=process", NULL}};
     starling_status status = sl_environment_parse(&environment, bytes_of(dotenv), err);
     if (status == STARLING_OK)
-        status = sl_config_parse(bytes_of(yaml), &environment, config, err);
+        status = sl_config_parse(bytes_of(yaml), &environment, SL_SURVEY_ZTF, config, err);
     sl_environment_free(&environment);
     return status;
 }

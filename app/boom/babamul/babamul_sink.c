@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     sl_sink sink;
     sl_babamul_sink_options options;
+    const char *const *topics;
     sl_kafka_producer *producer;
     bool topic_ready[SL_BABAMUL_TOPICS];
     sl_buffer container; /* the header, then one message's block */
@@ -56,9 +57,9 @@ static starling_status ready_topic(babamul_sink *self, int topic, starling_error
 {
     if (self->topic_ready[topic])
         return STARLING_OK;
-    const char *name = sl_babamul_topics[topic];
+    const char *name = self->topics[topic];
     starling_status status =
-        sl_babamul_set_up_topic(self->producer, name, self->options.config, err);
+        sl_babamul_set_up_topic(self->producer, name, &self->options.config->babamul, err);
     if (status == STARLING_UNAVAILABLE)
         sl_tell(&self->options.outages->listener,
                 "cannot set the partitions and retention of %s: %s", name, err->message);
@@ -97,7 +98,7 @@ static starling_status send_together(babamul_sink *self, message *first, size_t 
         sl_avro_write_block(&self->container, sl_buffer_bytes(&one->job->message.record), 1);
         built &= !self->container.failed;
         if (built)
-            sl_kafka_send_tracked(self->producer, sl_babamul_topics[one->job->message.topic],
+            sl_kafka_send_tracked(self->producer, self->topics[one->job->message.topic],
                                   (sl_bytes){0}, sl_buffer_bytes(&self->container), &one->outcome,
                                   NULL);
     }
@@ -141,7 +142,7 @@ static starling_status try_publish(void *context, starling_error *err)
     int topic = self->unsent[0].job->message.topic;
     self->topic_ready[topic] = false; /* it may have been deleted */
     return sl_fail(err, STARLING_IO_ERROR, "kafka: %zu not delivered, the first to %s: %s", kept,
-                   sl_babamul_topics[topic], rd_kafka_err2str(self->unsent[0].outcome));
+                   self->topics[topic], rd_kafka_err2str(self->unsent[0].outcome));
 }
 
 static starling_status flush(sl_sink *sink, starling_error *err)
@@ -169,14 +170,16 @@ starling_status sl_babamul_sink_open(const sl_babamul_sink_options *options, sl_
     babamul_sink *self = malloc(sizeof *self);
     if (!self)
         return sl_out_of_memory(err);
-    *self = (babamul_sink){.sink = {write_results, flush, close_sink}, .options = *options};
-    sl_babamul_header(&self->container);
+    *self = (babamul_sink){.sink = {write_results, flush, close_sink},
+                           .options = *options,
+                           .topics = sl_babamul_topics[options->config->survey]};
+    sl_babamul_header(options->config->survey, &self->container);
     self->header_size = self->container.size;
     starling_status status =
         self->container.failed
             ? sl_out_of_memory(err)
-            : sl_babamul_producer_open(options->config, options->outages->listener, &self->producer,
-                                       err);
+            : sl_babamul_producer_open(&options->config->babamul, options->outages->listener,
+                                       &self->producer, err);
     if (status == STARLING_OK)
         *sink = &self->sink;
     else

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Borrowed until the sink is closed. */
 typedef struct {
-    const sl_babamul_config *config;
+    const sl_config *config;
     sl_claims *claims;
     sl_outages *outages;
     sl_babamul_counts *counts;

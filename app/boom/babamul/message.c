@@ -4,34 +4,42 @@
 #include "boom/babamul/schema.h"
 #include "codec/avro_writer.h"
 #include "record/photometry.h"
-#include "survey/survey.h"
+#include "survey/rubin/candidate.h"
 #include "survey/ztf/candidate.h"
 
 #include <math.h>
 
-enum { STELLAR, HOSTED, HOSTLESS, CATEGORIES };
+enum { STELLAR, HOSTED, HOSTLESS, UNKNOWN };
 
-const char *const sl_babamul_topics[SL_BABAMUL_TOPICS] = {
-    "babamul.ztf.no-lsst-match.stellar",  "babamul.ztf.no-lsst-match.hosted",
-    "babamul.ztf.no-lsst-match.hostless", "babamul.ztf.lsst-match.stellar",
-    "babamul.ztf.lsst-match.hosted",      "babamul.ztf.lsst-match.hostless",
-};
+/* A category's topic without a match in the other survey, and then with one. */
+#define ZTF_TOPICS(category)                                                                       \
+    "babamul.ztf.no-lsst-match." category, "babamul.ztf.lsst-match." category
+#define LSST_TOPICS(category)                                                                      \
+    "babamul.lsst.no-ztf-match." category, "babamul.lsst.ztf-match." category
 
-void sl_babamul_header(sl_buffer *header)
+const char *const sl_babamul_topics[SL_SURVEY_COUNT][SL_BABAMUL_TOPICS + 1] = {
+    [SL_SURVEY_ZTF] = {ZTF_TOPICS("stellar"), ZTF_TOPICS("hosted"), ZTF_TOPICS("hostless")},
+    [SL_SURVEY_RUBIN] = {LSST_TOPICS("stellar"), LSST_TOPICS("hosted"), LSST_TOPICS("hostless"),
+                         LSST_TOPICS("unknown")}};
+
+void sl_babamul_header(sl_survey_id survey, sl_buffer *header)
 {
     sl_buffer schema = {0};
-    sl_babamul_schema(&schema);
+    sl_babamul_schema(survey, &schema);
     sl_avro_write_header(header, sl_buffer_string(&schema));
     header->failed |= schema.failed;
     sl_buffer_free(&schema);
 }
 
-static int category_of(const sl_candidate *candidate, const sl_properties *properties)
+static int category_of(const sl_alert *alert, const sl_properties *properties)
 {
     static const sl_candidate_field scores[] = {SL_CANDIDATE_sgscore1, SL_CANDIDATE_sgscore2,
                                                 SL_CANDIDATE_sgscore3};
     if (properties->star || properties->near_brightstar)
         return STELLAR;
+    if (alert->survey == SL_SURVEY_RUBIN)
+        return !alert->facts.stars_known ? UNKNOWN : alert->facts.near_galaxy ? HOSTED : HOSTLESS;
+    const sl_candidate *candidate = &alert->candidate;
     for (size_t i = 0; i < SL_COUNT(scores); i++) {
         float score = (float)candidate->values[scores[i]];
         if (sl_candidate_has(candidate, scores[i]) && score >= 0 && score <= 0.5f)
@@ -81,17 +89,17 @@ static void write_member(sl_buffer *out, const sl_member *member, sl_babamul_typ
         sl_avro_write_long(out, member->integer);
 }
 
-static starling_status write_candidate(sl_buffer *out, const sl_member *alert, starling_error *err)
+static starling_status write_candidate(sl_buffer *out, const sl_babamul_candidate *record,
+                                       const sl_member *alert, starling_error *err)
 {
     sl_member candidate = sl_member_find(alert, "candidate");
-    sl_member members[SL_BABAMUL_CANDIDATE_FIELDS];
-    sl_members_pick(&candidate, sl_babamul_candidate_names, SL_COUNT(members), members);
-    for (size_t i = 0; i < SL_COUNT(members); i++) {
-        const sl_babamul_field *field = &sl_babamul_candidate_fields[i];
+    sl_member members[SL_BABAMUL_MOST_FIELDS];
+    sl_members_pick(&candidate, record->names, record->count, members);
+    for (size_t i = 0; i < record->count; i++) {
+        const sl_babamul_field *field = &record->fields[i];
         bool present = holds(&members[i], field->type);
         if (field->required && !present)
-            return sl_fail(err, STARLING_BAD_INPUT, "candidate.%s is missing",
-                           sl_babamul_candidate_names[i]);
+            return sl_fail(err, STARLING_BAD_INPUT, "candidate.%s is missing", record->names[i]);
         if (field->required || sl_avro_write_optional(out, present))
             write_member(out, &members[i], field->type);
     }
@@ -175,7 +183,19 @@ static void write_sso(sl_buffer *out, const sl_sso *sso)
         write_text(out, sso->source);
 }
 
-static void write_properties(sl_buffer *out, const sl_properties *properties)
+static void write_lsst_properties(sl_buffer *out, const sl_properties *properties)
+{
+    sl_avro_write_boolean(out, properties->rock);
+    sl_avro_write_boolean(out, properties->stationary);
+    if (sl_avro_write_optional(out, properties->stars_known))
+        sl_avro_write_boolean(out, properties->star);
+    if (sl_avro_write_optional(out, properties->stars_known))
+        sl_avro_write_boolean(out, properties->near_brightstar);
+    write_photstats(out, &properties->photstats);
+    write_photstats(out, &properties->multisurvey_photstats);
+}
+
+static void write_ztf_properties(sl_buffer *out, const sl_properties *properties)
 {
     sl_avro_write_boolean(out, properties->rock);
     sl_avro_write_boolean(out, properties->star);
@@ -188,57 +208,75 @@ static void write_properties(sl_buffer *out, const sl_properties *properties)
     write_sso(out, &properties->sso);
 }
 
-/* Returns whether there is an LSST match. */
-static bool write_matches(sl_buffer *out, const sl_stored_alert *input)
+/* A ZTF object counts only if the public has seen it. */
+static bool has_match(const sl_stored_alert *input, sl_survey_id survey)
 {
-    const sl_member *lsst = &input->documents->lsst_object;
-    sl_member id = sl_member_find(lsst, "_id");
-    sl_avro_write_optional(out, false); /* a ZTF alert has no match in ZTF */
-    if (!sl_avro_write_optional(out, sl_member_text(&id) != NULL))
+    sl_member id = sl_member_find(&input->documents->match, "_id");
+    if (survey == input->alert->survey || !sl_member_text(&id))
         return false;
+    bool seen = survey != SL_SURVEY_ZTF;
+    for (size_t i = 0; !seen && i < input->history->count; i++)
+        seen = is_sent(&input->history->points[i], survey, SL_KIND_DETECTION);
+    return seen;
+}
+
+/* Returns whether there is one. */
+static bool write_match(sl_buffer *out, const sl_stored_alert *input, sl_survey_id survey)
+{
+    if (!sl_avro_write_optional(out, has_match(input, survey)))
+        return false;
+    const sl_member *match = &input->documents->match;
+    sl_member id = sl_member_find(match, "_id");
     write_text(out, sl_member_text(&id));
     /* GeoJSON's longitude is the right ascension less 180 degrees. */
-    sl_member position = sl_member_find(lsst, "coordinates.radec_geojson.coordinates");
+    sl_member position = sl_member_find(match, "coordinates.radec_geojson.coordinates");
     sl_avro_write_double(out, sl_member_find(&position, "0").number + 180);
     sl_avro_write_double(out, sl_member_find(&position, "1").number);
-    write_points(out, input->history, SL_SURVEY_RUBIN, SL_KIND_DETECTION);
-    sl_avro_write_long(out, 0); /* LSST has no non-detections */
-    write_points(out, input->history, SL_SURVEY_RUBIN, SL_KIND_FORCED);
+    write_points(out, input->history, survey, SL_KIND_DETECTION);
+    write_points(out, input->history, survey, SL_KIND_LIMIT);
+    write_points(out, input->history, survey, SL_KIND_FORCED);
     return true;
 }
 
-static bool is_public_and_real(const sl_candidate *candidate)
+static bool is_public_and_real(const sl_stored_alert *input)
 {
+    const sl_candidate *candidate = &input->alert->candidate;
+    if (input->alert->survey == SL_SURVEY_RUBIN)
+        return !sl_member_find(&input->documents->alert, "candidate.pixelFlags").integer &&
+               !(sl_candidate_or_nan(candidate, SL_RUBIN_reliability) < 0);
     return candidate->values[SL_CANDIDATE_programid] == SL_PUBLIC_PROGRAM &&
-           sl_candidate_has(candidate, SL_CANDIDATE_drb) &&
-           (float)candidate->values[SL_CANDIDATE_drb] >= 0.2f;
+           (float)sl_candidate_or_nan(candidate, SL_CANDIDATE_drb) >= 0.2f;
 }
 
 starling_status sl_babamul_encode(const sl_stored_alert *input, sl_buffer *record, int *topic,
                                   starling_error *err)
 {
     const sl_alert *alert = input->alert;
-    if (!is_public_and_real(&alert->candidate))
+    if (!is_public_and_real(input))
         return STARLING_OK;
     if (!sl_light_curves_build(input->curves, alert, true))
         return sl_out_of_memory(err);
     sl_properties properties;
-    sl_properties_compute(alert, input->curves, NULL, &properties);
+    sl_properties_compute(alert, input->curves, input->rules, &properties);
     if (properties.rock)
         return STARLING_OK;
 
     sl_avro_write_long(record, alert->candid);
     write_text(record, alert->object_id);
-    starling_status status = write_candidate(record, &input->documents->alert, err);
+    starling_status status = write_candidate(record, &sl_babamul_candidates[alert->survey],
+                                             &input->documents->alert, err);
     if (status != STARLING_OK) {
         sl_buffer_clear(record);
         return status;
     }
-    write_points(record, input->history, SL_SURVEY_ZTF, SL_KIND_DETECTION);
-    write_points(record, input->history, SL_SURVEY_ZTF, SL_KIND_LIMIT);
-    write_points(record, input->history, SL_SURVEY_ZTF, SL_KIND_FORCED);
-    write_properties(record, &properties);
-    bool matched = write_matches(record, input);
-    *topic = (matched ? CATEGORIES : 0) + category_of(&alert->candidate, &properties);
+    bool ztf = alert->survey == SL_SURVEY_ZTF;
+    write_points(record, input->history, alert->survey, SL_KIND_DETECTION);
+    if (ztf)
+        write_points(record, input->history, alert->survey, SL_KIND_LIMIT);
+    write_points(record, input->history, alert->survey, SL_KIND_FORCED);
+    (ztf ? write_ztf_properties : write_lsst_properties)(record, &properties);
+    bool matched = write_match(record, input, SL_SURVEY_ZTF);
+    matched |= write_match(record, input, SL_SURVEY_RUBIN);
+    *topic = 2 * category_of(alert, &properties) + matched;
     return record->failed ? sl_out_of_memory(err) : STARLING_OK;
 }

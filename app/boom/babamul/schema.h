@@ -1,7 +1,7 @@
 /* Babamul's Avro schema. Its consumers rely on it, so it does not follow starling's own fields. */
 #pragma once
 
-#include "base/buffer.h"
+#include "survey/survey.h"
 
 typedef enum {
     SL_BABAMUL_FLOAT,
@@ -18,10 +18,15 @@ typedef struct {
     bool required; /* else it is a union with null */
 } sl_babamul_field;
 
-enum { SL_BABAMUL_CANDIDATE_FIELDS = 84 };
+enum { SL_BABAMUL_MOST_FIELDS = 96 };
 
-/* The record ZtfCandidate, in order. */
-extern const char *const sl_babamul_candidate_names[];
-extern const sl_babamul_field sl_babamul_candidate_fields[];
+/* A survey's candidate record, in order. */
+typedef struct {
+    const char *const *names;
+    const sl_babamul_field *fields;
+    size_t count;
+} sl_babamul_candidate;
 
-void sl_babamul_schema(sl_buffer *json);
+extern const sl_babamul_candidate sl_babamul_candidates[SL_SURVEY_COUNT];
+
+void sl_babamul_schema(sl_survey_id survey, sl_buffer *json);

@@ -15,8 +15,10 @@ typedef enum {
     REQUIRED_TEXT,
     INTEGER,
     SWITCH,
-    STORE,  /* "mongo" or "s3", into a bool */
-    DEVICES /* a list or comma string of numbers, into text */
+    STORE,   /* "mongo" or "s3", into a bool */
+    VERSION, /* of BOOM */
+    RULE,    /* a switch, or empty */
+    DEVICES  /* a list or comma string of numbers, into text */
 } setting_kind;
 
 typedef struct {
@@ -43,6 +45,9 @@ typedef struct {
 #define SHIPPED_REGION "local"
 #define SHIPPED_ENDPOINT "http://rustfs:9000"
 
+#define RULE_SETTING(name, of_lsst)                                                                \
+    {"starling.boom_rules." #name, RULE, AT(boom_rules[SL_RULE_##name]), ""},
+
 static const setting settings[] = {
     MONGO_SETTINGS("database", database),
     {"redis.host", REQUIRED_TEXT, AT(redis.host), "localhost"},
@@ -62,13 +67,14 @@ static const setting settings[] = {
     {"kafka.producer.server", REQUIRED_TEXT, AT(babamul.server), "localhost:9092"},
     {"gpu.enabled", SWITCH, AT(gpu_enabled), "false"},
     {"gpu.device_ids", DEVICES, AT(gpu_device_ids), "0"},
-    {"workers.ztf.enrichment.batch_size", INTEGER, AT(batch_size), "750", 1, UINT16_MAX},
     {"starling.readers", INTEGER, AT(readers), "0", 0, SL_MAX_READERS},
     {"starling.lease_seconds", INTEGER, AT(lease_seconds), "10", 1, 3600},
     {"starling.batch_timeout_seconds", INTEGER, AT(batch_timeout_seconds), "120", 1, 86400},
     {"starling.retry_seconds", INTEGER, AT(retry_seconds), "300", 0, 86400},
     {"starling.metrics", TEXT, AT(metrics), ""},
-};
+    {"starling.footprint", REQUIRED_TEXT, AT(footprint), "data/ls_footprint_moc.fits"},
+    {"starling.boom", VERSION, AT(boom), "auto"},
+    SL_BOOM_RULES(RULE_SETTING)};
 
 /* BOOM reads this one from the environment alone, under this name. */
 static const setting partitions = {
@@ -103,6 +109,23 @@ static starling_status store_integer(const setting *row, const char *text, int *
     return STARLING_OK;
 }
 
+static starling_status store_version(const char *text, sl_boom_version *target, starling_error *err)
+{
+    for (*target = 0; *target < SL_BOOM_VERSIONS; ++*target)
+        if (strcasecmp(text, sl_boom_version_names[*target]) == 0)
+            return STARLING_OK;
+    return sl_fail(err, STARLING_BAD_INPUT, "expected " SL_BOOM_CHOICES ", not \"%.40s\"", text);
+}
+
+static starling_status store_rule(const char *text, sl_rule_setting *target, starling_error *err)
+{
+    bool on;
+    if (*text)
+        SL_TRY(store_switch(text, &on, err));
+    *target = !*text ? SL_AS_THE_VERSION : on ? SL_TURNED_ON : SL_TURNED_OFF;
+    return STARLING_OK;
+}
+
 static starling_status store_devices(const char *text, char *target, starling_error *err)
 {
     size_t used = 0;
@@ -132,6 +155,10 @@ static starling_status store(const setting *row, const char *text, sl_config *co
         return store_integer(row, text, target, err);
     case SWITCH:
         return store_switch(text, target, err);
+    case VERSION:
+        return store_version(text, target, err);
+    case RULE:
+        return store_rule(text, target, err);
     case DEVICES:
         return store_devices(text, target, err);
     case STORE:
@@ -204,19 +231,21 @@ static starling_status apply(const setting *row, sources *from, sl_config *confi
 }
 
 /* Other keys are BOOM's business, but a misspelt one of ours would be ignored in silence. */
-static starling_status check_own_keys(yaml_document_t *document, starling_error *err)
+static starling_status check_own_keys(yaml_document_t *document, const char *section,
+                                      starling_error *err)
 {
     yaml_node_t *own;
-    SL_TRY(sl_yaml_find(document, "starling", &own, err));
+    SL_TRY(sl_yaml_find(document, section, &own, err));
     if (!own || own->type != YAML_MAPPING_NODE)
         return STARLING_OK;
     for (const yaml_node_pair_t *pair = own->data.mapping.pairs.start;
          pair < own->data.mapping.pairs.top; pair++) {
         const yaml_node_t *key = yaml_document_get_node(document, pair->key);
         char path[VARIABLE_SIZE];
-        snprintf(path, sizeof path, "starling.%s",
+        snprintf(path, sizeof path, "%s.%s", section,
                  key->type == YAML_SCALAR_NODE ? (const char *)key->data.scalar.value : "?");
-        bool known = strcmp(path, "starling.<<") == 0;
+        bool known = strcmp(path + strlen(section), ".<<") == 0 ||
+                     strcasecmp(path, "starling.boom_rules") == 0;
         for (size_t i = 0; i < SL_COUNT(settings); i++)
             known |= strcasecmp(path, settings[i].path) == 0;
         if (!known)
@@ -239,11 +268,54 @@ static starling_status choose_endpoint(sources *from, sl_s3_config *s3, starling
     return STARLING_OK;
 }
 
+/* The value of a key of any mapping; NULL if there is none. */
+static yaml_node_t *value_of(yaml_document_t *document, const yaml_node_t *mapping,
+                             const char *name)
+{
+    if (!mapping || mapping->type != YAML_MAPPING_NODE)
+        return NULL;
+    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+         pair < mapping->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = yaml_document_get_node(document, pair->key);
+        if (key->type == YAML_SCALAR_NODE &&
+            strcmp((const char *)key->data.scalar.value, name) == 0)
+            return yaml_document_get_node(document, pair->value);
+    }
+    return NULL;
+}
+
+static starling_status look_for_lspsc(yaml_document_t *document, sl_config *config,
+                                      starling_error *err)
+{
+    yaml_node_t *list;
+    SL_TRY(sl_yaml_find(document, "crossmatch.lsst", &list, err));
+    if (!list || list->type != YAML_SEQUENCE_NODE)
+        return STARLING_OK;
+    for (const yaml_node_item_t *item = list->data.sequence.items.start;
+         item < list->data.sequence.items.top; item++) {
+        const yaml_node_t *match = yaml_document_get_node(document, *item);
+        const yaml_node_t *name = value_of(document, match, "catalog");
+        if (!name || name->type != YAML_SCALAR_NODE ||
+            strcmp((const char *)name->data.scalar.value, "LSPSC") != 0)
+            continue;
+        config->lspsc_listed = true;
+        config->lspsc_has_mag =
+            value_of(document, value_of(document, match, "projection"), "mag_white");
+    }
+    return STARLING_OK;
+}
+
 static starling_status apply_all(sources *from, sl_config *config, starling_error *err)
 {
+    char path[VARIABLE_SIZE];
+    snprintf(path, sizeof path, "workers.%s.enrichment.batch_size", sl_config_names(config)->key);
+    SL_TRY(
+        apply(&(setting){path, INTEGER, AT(batch_size), "750", 1, UINT16_MAX}, from, config, err));
     for (size_t i = 0; i < SL_COUNT(settings); i++)
         SL_TRY(apply(&settings[i], from, config, err));
-    SL_TRY(check_own_keys(&from->document, err));
+    SL_TRY(check_own_keys(&from->document, "starling", err));
+    SL_TRY(check_own_keys(&from->document, "starling.boom_rules", err));
+    SL_TRY(look_for_lspsc(&from->document, config, err));
     SL_TRY(choose_endpoint(from, &config->s3, err));
 
     const char *text = variable_value(from, partitions.path);
@@ -251,12 +323,13 @@ static starling_status apply_all(sources *from, sl_config *config, starling_erro
     return status == STARLING_OK ? status : sl_wrap(err, status, "%s", partitions.path);
 }
 
-starling_status sl_config_parse(sl_bytes yaml, const sl_environment *environment, sl_config *config,
-                                starling_error *err)
+starling_status sl_config_parse(sl_bytes yaml, const sl_environment *environment,
+                                sl_survey_id survey, sl_config *config, starling_error *err)
 {
     sources from = {.environment = environment};
     SL_TRY(sl_yaml_parse(yaml, &from.document, err));
     memset(config, 0, sizeof *config);
+    config->survey = survey;
     starling_status status = apply_all(&from, config, err);
     yaml_document_delete(&from.document);
     sl_buffer_free(&from.text);
@@ -278,7 +351,8 @@ static starling_status load_dotenv(sl_environment *environment, sl_buffer *text,
     return STARLING_OK;
 }
 
-starling_status sl_config_load(const char *path, sl_config *config, starling_error *err)
+starling_status sl_config_load(const char *path, sl_survey_id survey, sl_config *config,
+                               starling_error *err)
 {
     sl_environment environment = {.process = (const char *const *)environ};
     sl_buffer text = {0};
@@ -286,7 +360,7 @@ starling_status sl_config_load(const char *path, sl_config *config, starling_err
     if (status == STARLING_OK)
         status = sl_buffer_read_file(&text, path, SL_MAX_CONFIG_BYTES, err);
     if (status == STARLING_OK) {
-        status = sl_config_parse(sl_buffer_bytes(&text), &environment, config, err);
+        status = sl_config_parse(sl_buffer_bytes(&text), &environment, survey, config, err);
         if (status != STARLING_OK)
             sl_error_prefix(err, "%s", path);
     }

@@ -38,11 +38,11 @@ static starling_status fetch(sl_cutout_store *self, const sl_cutout_request *req
         if (one->state == SL_CUTOUTS_WANTED)
             sl_id_filter_number(&ids, one->candid);
     sl_mongo_budget budget = {SL_MAX_FETCH_BYTES};
-    sl_mongo_query query = {SL_CUTOUTS_COLLECTION, .each = keep, .context = (void *)request,
+    sl_mongo *mongo = ((mongo_cutouts *)self)->mongo;
+    sl_mongo_query query = {sl_mongo_collection(mongo), .each = keep, .context = (void *)request,
                             .budget = &budget};
     starling_error cause;
-    starling_status status =
-        sl_mongo_find_ids(((mongo_cutouts *)self)->mongo, &ids, NULL, query, &cause);
+    starling_status status = sl_mongo_find_ids(mongo, &ids, NULL, query, &cause);
     if (status == STARLING_NO_MEMORY)
         return sl_pass_on(err, &cause);
     for (sl_cutouts *one = request->each; !budget.spent && one < end; one++) {
@@ -63,6 +63,6 @@ sl_cutout_store *sl_mongo_cutouts_new(sl_mongo *mongo, const sl_mongo_config *co
         return NULL;
     *self = (mongo_cutouts){{fetch, close_store}, mongo};
     snprintf(self->store.name, sizeof self->store.name, "%s.%s", config->name,
-             SL_CUTOUTS_COLLECTION);
+             sl_mongo_collection(mongo));
     return &self->store;
 }

@@ -37,10 +37,9 @@ static starling_status want_newest(sl_mongo *database, sl_cutout_request *reques
     bson_t *filter = BCON_NEW("_id", "{", "$gte", BCON_INT64(0), "}");
     bson_t *options = BCON_NEW("sort", "{", "_id", BCON_INT32(-1), "}", "limit", BCON_INT64(NEWEST),
                                "projection", "{", "_id", BCON_INT32(1), "}");
-    starling_status status = sl_mongo_find(
-        database, &(sl_mongo_query){SL_ALERTS_COLLECTION, filter, options, want, request}, err);
-    bson_destroy(options);
-    bson_destroy(filter);
+    starling_status status = sl_mongo_find_once(
+        database, (sl_mongo_query){sl_mongo_collection(database), filter, options, want, request},
+        err);
     qsort(request->each, request->count, sizeof *request->each, sl_order_int64s);
     return status;
 }

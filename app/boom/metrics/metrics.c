@@ -6,7 +6,7 @@
 
 typedef struct {
     sl_buffer *text;
-    const char *worker_id;
+    const char *worker_id, *survey;
     const char *name; /* of the metric being written */
 } page;
 
@@ -24,8 +24,8 @@ SL_PRINTF(3, 4) static void sample(page *out, double value, const char *labels, 
     va_start(arguments, labels);
     vsnprintf(more, sizeof more, labels, arguments);
     va_end(arguments);
-    sl_buffer_printf(out->text, "%s{worker_id=\"%s\",survey=\"ZTF\"%s} %.15g\n", out->name,
-                     out->worker_id, more, value);
+    sl_buffer_printf(out->text, "%s{worker_id=\"%s\",survey=\"%s\"%s} %.15g\n", out->name,
+                     out->worker_id, out->survey, more, value);
 }
 
 static void single(page *out, const char *name, const char *type, const char *help, double value)
@@ -58,9 +58,9 @@ static void write_booms(page *out, const sl_metric_sources *from, const sl_claim
     single(out, "enrichment_worker_active", "gauge", "Batches under way.",
            stats->waiting + stats->running + stats->writing);
     begin(out, "scheduler_kafka_alert_published_total", "counter", "Messages that Kafka accepted.");
-    for (int topic = 0; from->babamul && topic < SL_BABAMUL_TOPICS; topic++)
+    for (int topic = 0; from->babamul && sl_babamul_topics[from->survey][topic]; topic++)
         sample(out, (double)from->babamul->published[topic], ",producer=\"babamul\",topic=\"%s\"",
-               sl_babamul_topics[topic]);
+               sl_babamul_topics[from->survey][topic]);
     begin(out, "scheduler_worker_retry_total", "counter", "Failed attempts to use a server.");
     for (int operation = 0; operation < SL_OPERATION_COUNT; operation++)
         sample(out, (double)retries[operation], ",worker_type=\"enrichment\",operation=\"%s\"",
@@ -129,7 +129,7 @@ static void write_pipeline(page *out, const sl_pipeline_stats *stats)
 
 void sl_metrics_write(const sl_metric_sources *from, sl_buffer *text)
 {
-    page out = {text, sl_claims_worker_id(from->claims)};
+    page out = {text, sl_claims_worker_id(from->claims), sl_surveys[from->survey]->boom.name};
     sl_claim_counts counts = sl_claims_counts(from->claims);
     write_booms(&out, from, &counts);
     write_queue(&out, &counts);

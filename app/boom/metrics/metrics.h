@@ -5,6 +5,7 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
+    sl_survey_id survey;
     sl_claims *claims;
     sl_outages *outages;
     const sl_engine_info *engine;

@@ -8,6 +8,7 @@
 
 struct sl_mongo {
     const sl_mongo_config *config;
+    const char *collection;
     mongoc_client_pool_t *pool;
     bool asks_if_primary; /* the driver does not, when it uses one host directly */
 };
@@ -83,6 +84,28 @@ starling_status sl_mongo_find(sl_mongo *mongo, const sl_mongo_query *query, star
     return status == STARLING_OK ? status : sl_out_of_memory(err);
 }
 
+starling_status sl_mongo_find_once(sl_mongo *mongo, sl_mongo_query query, starling_error *err)
+{
+    starling_status status = sl_mongo_find(mongo, &query, err);
+    bson_destroy((bson_t *)query.filter);
+    bson_destroy((bson_t *)query.options);
+    return status;
+}
+
+starling_status sl_mongo_command(sl_mongo *mongo, bson_t *command, bson_t *reply,
+                                 starling_error *err)
+{
+    mongoc_client_t *client = mongoc_client_pool_pop(mongo->pool);
+    bson_error_t error;
+    bool done = mongoc_client_write_command_with_opts(client, mongo->config->name, command, NULL,
+                                                      reply, &error);
+    mongoc_client_pool_push(mongo->pool, client);
+    bson_destroy(command);
+    return done ? STARLING_OK : sl_mongo_fail(mongo->config, STARLING_IO_ERROR, error.message, err);
+}
+
+const char *sl_mongo_collection(const sl_mongo *mongo) { return mongo->collection; }
+
 static starling_status try_reading(sl_mongo *mongo, const char *collection, starling_error *err)
 {
     bson_t *filter = BCON_NEW("_id", BCON_INT64(0));
@@ -121,7 +144,7 @@ static starling_status connect_to(const mongoc_uri_t *uri, const sl_mongo_config
     mongoc_client_pool_set_error_api(pool, MONGOC_ERROR_API_VERSION_2);
 
     sl_mongo *self = bson_malloc(sizeof *self);
-    *self = (sl_mongo){config, pool};
+    *self = (sl_mongo){config, collection, pool};
     starling_status status = try_reading(self, collection, err);
     if (status == STARLING_OK && member == SL_PRIMARY_ONLY &&
         mongoc_uri_get_option_as_bool(uri, MONGOC_URI_DIRECTCONNECTION, false))
@@ -261,21 +284,16 @@ static starling_status add_updates(mongoc_bulk_operation_t *bulk, const sl_mongo
 {
     bson_t *options = BCON_NEW("validate", BCON_BOOL(false)); /* the keys are our own */
     bson_t selector = BSON_INITIALIZER;
-    bson_t update = BSON_INITIALIZER;
     bool added = true;
     for (size_t i = 0; added && i < updates->count; i++) {
-        bson_reinit(&selector);
-        bson_reinit(&update);
         int64_t candid = 0;
-        bson_t set;
-        BSON_APPEND_DOCUMENT_BEGIN(&update, "$set", &set);
-        added = updates->describe(updates->context, i, &candid, &set);
-        bson_append_document_end(&update, &set);
-        BSON_APPEND_INT64(&selector, "_id", candid);
-        added = added &&
+        sl_bytes operators = updates->describe(updates->context, i, &candid);
+        bson_t update;
+        bson_reinit(&selector);
+        added = BSON_APPEND_INT64(&selector, "_id", candid) &&
+                bson_init_static(&update, operators.data, operators.size) &&
                 mongoc_bulk_operation_update_one_with_opts(bulk, &selector, &update, options, NULL);
     }
-    bson_destroy(&update);
     bson_destroy(&selector);
     bson_destroy(options);
     return added ? STARLING_OK : sl_out_of_memory(err);
@@ -288,7 +306,7 @@ starling_status sl_mongo_update_alerts(sl_mongo *mongo, const sl_mongo_updates *
         return STARLING_OK;
     mongoc_client_t *client = mongoc_client_pool_pop(mongo->pool);
     mongoc_collection_t *collection =
-        mongoc_client_get_collection(client, mongo->config->name, SL_ALERTS_COLLECTION);
+        mongoc_client_get_collection(client, mongo->config->name, mongo->collection);
     /* Without the journal, a crash of the server could undo a write that has been forwarded. */
     mongoc_write_concern_t *concern =
         mongoc_write_concern_copy(mongoc_client_get_write_concern(client));
@@ -319,7 +337,7 @@ starling_status sl_mongo_check_writable(sl_mongo *mongo, starling_error *err)
 {
     mongoc_client_t *client = mongoc_client_pool_pop(mongo->pool);
     mongoc_collection_t *collection =
-        mongoc_client_get_collection(client, mongo->config->name, SL_ALERTS_COLLECTION);
+        mongoc_client_get_collection(client, mongo->config->name, mongo->collection);
     bson_t *nothing = BCON_NEW("_id", "{", "$in", "[", "]", "}");
     bson_t *update = BCON_NEW("$set", "{", "updated_at", BCON_DOUBLE(0), "}");
     bson_error_t error;

@@ -5,21 +5,19 @@
 
 #include <bson/bson.h>
 
-#define SL_ALERTS_COLLECTION "ZTF_alerts"
-#define SL_OBJECTS_COLLECTION "ZTF_alerts_aux"
-#define SL_CUTOUTS_COLLECTION "ZTF_alerts_cutouts"
-#define SL_LSST_COLLECTION "LSST_alerts_aux"
-
 typedef struct sl_mongo sl_mongo;
 
 /* Which member of a replica set may answer. Any but the primary can lack the newest alerts. */
 typedef enum { SL_PRIMARY_ONLY, SL_ANY_MEMBER } sl_mongo_member;
 
-/* Borrows `config`, connects, and tries a read of `collection`. STARLING_IO_ERROR means that the
- * server may yet come up; STARLING_BAD_INPUT that the settings or credentials are wrong. */
+/* Borrows `config` and `collection`, which becomes its own, connects, and tries a read of that.
+ * STARLING_IO_ERROR means that the server may yet come up; STARLING_BAD_INPUT that the settings or
+ * credentials are wrong. */
 starling_status sl_mongo_open(const sl_mongo_config *config, const char *collection,
                               sl_mongo_member member, sl_mongo **mongo, starling_error *err);
 void sl_mongo_close(sl_mongo *mongo); /* accepts NULL */
+
+const char *sl_mongo_collection(const sl_mongo *mongo);
 
 typedef struct {
     size_t most_bytes; /* a find ends with the document that reaches this */
@@ -37,6 +35,13 @@ typedef struct {
 
 starling_status sl_mongo_find(sl_mongo *mongo, const sl_mongo_query *query, starling_error *err);
 
+/* The same, and it frees the query's filter and options. */
+starling_status sl_mongo_find_once(sl_mongo *mongo, sl_mongo_query query, starling_error *err);
+
+/* Runs and frees a command. The caller destroys `reply`, also after a failure. */
+starling_status sl_mongo_command(sl_mongo *mongo, bson_t *command, bson_t *reply,
+                                 starling_error *err);
+
 /* Builds the filter {_id: {$in: [...]}}. Not to be moved once begun. */
 typedef struct {
     bson_t filter, condition, ids;
@@ -53,14 +58,14 @@ starling_status sl_mongo_find_ids(sl_mongo *mongo, sl_id_filter *ids, const bson
 
 typedef struct {
     size_t count;
-    /* Appends to the members of `$set`, and returns the candid; false if memory runs out. */
-    bool (*describe)(void *context, size_t index, int64_t *candid, bson_t *set);
+    /* Gives one update's operators, which last until the next call, and its candid. */
+    sl_bytes (*describe)(void *context, size_t index, int64_t *candid);
     /* The server will never accept this one update. */
     void (*refused)(void *context, size_t index, const char *cause);
     void *context;
 } sl_mongo_updates;
 
-/* One unordered bulk write to the alerts, acknowledged once it is in the journal. */
+/* One unordered bulk write to its own collection, acknowledged once it is in the journal. */
 starling_status sl_mongo_update_alerts(sl_mongo *mongo, const sl_mongo_updates *updates,
                                        starling_error *err);
 

@@ -18,7 +18,7 @@ enum {
 
 typedef struct {
     sl_job *job;
-    size_t offset, size; /* of its members in `sets` */
+    size_t offset, size; /* of its operators in `sets` */
 } update;
 
 typedef struct {
@@ -41,14 +41,12 @@ typedef struct {
     int filling;
 } mongo_sink;
 
-static bool describe(void *context, size_t index, int64_t *candid, bson_t *set)
+static sl_bytes describe(void *context, size_t index, int64_t *candid)
 {
     const lane *from = context;
     const update *one = &from->updates[index];
     *candid = one->job->candid;
-    bson_t members;
-    return bson_init_static(&members, from->sets.data + one->offset, one->size) &&
-           bson_concat(set, &members);
+    return (sl_bytes){from->sets.data + one->offset, one->size};
 }
 
 static void refused(void *context, size_t index, const char *cause)
@@ -112,7 +110,8 @@ static starling_status write_results(sl_sink *sink, const sl_alert *alerts,
         lane *into = &self->lanes[self->filling];
         bson_reinit(self->set);
         if (!sl_reserve((void *)&into->updates, &into->capacity, into->count + 1, sizeof(update)) ||
-            !sl_result_write(&self->writer, &results[i], now_jd, self->set))
+            !sl_result_write(&self->writer, &alerts[i], &results[i], sl_buffer_bytes(&job->earlier),
+                             now_jd, self->set))
             return sl_out_of_memory(err);
         into->updates[into->count++] = (update){job, into->sets.size, self->set->len};
         sl_buffer_append(&into->sets, bson_get_data(self->set), self->set->len);
@@ -150,11 +149,12 @@ static starling_status close_sink(sl_sink *sink, starling_error *err)
     return STARLING_OK;
 }
 
-starling_status sl_mongo_sink_open(sl_mongo *database, const sl_engine_info *engine,
-                                   sl_outages *outages, sl_sink **sink, starling_error *err)
+starling_status sl_mongo_sink_open(const sl_databases *databases, const sl_engine_info *engine,
+                                   int64_t enrichment_set, sl_outages *outages, sl_sink **sink,
+                                   starling_error *err)
 {
     sl_schema *schema;
-    SL_TRY(sl_stored_schema(engine, &schema, err));
+    SL_TRY(sl_stored_schema(engine, databases->config->survey, true, &schema, err));
     mongo_sink *self = malloc(sizeof *self);
     if (!self) {
         sl_schema_free(schema);
@@ -163,11 +163,11 @@ starling_status sl_mongo_sink_open(sl_mongo *database, const sl_engine_info *eng
     *self = (mongo_sink){
         .sink = {write_results, flush, close_sink},
         .schema = schema,
-        .writer = sl_result_writer_new(schema, engine->fits),
+        .writer = sl_result_writer_new(schema, databases->dialect.version, enrichment_set),
         .set = bson_new(),
     };
     for (int i = 0; i < LANES; i++)
-        self->lanes[i] = (lane){.database = database, .outages = outages};
+        self->lanes[i] = (lane){.database = databases->database, .outages = outages};
     *sink = &self->sink;
     return STARLING_OK;
 }

@@ -13,8 +13,10 @@ enum { MAX_ELEMENT_SHOWN = 128, MOST_JOBS_NAMED = 5 };
 
 void sl_claim_free(sl_claim *claim)
 {
-    for (size_t i = 0; i < claim->count; i++)
+    for (size_t i = 0; i < claim->count; i++) {
         sl_buffer_free(&claim->jobs[i].message.record);
+        sl_buffer_free(&claim->jobs[i].earlier);
+    }
     sl_buffer_free(&claim->settlement.forwarded);
     sl_buffer_free(&claim->settlement.dead);
     sl_buffer_free(&claim->settlement.returned);
@@ -85,7 +87,7 @@ static void sort_job(const sl_job *job, sl_settlement *settlement)
     /* The sinks skip a lost claim's alerts, and a Valkey that restarts from an older copy of its
      * data can give the lease back. */
     else if (job->fate == SL_JOB_ENRICHED && !*job->lost)
-        sl_buffer_printf(&settlement->forwarded, "%d,%s\n", job->programid, candid);
+        sl_buffer_printf(&settlement->forwarded, "%s%s\n", job->prefix, candid);
     else
         sl_buffer_printf(&settlement->returned, "%s\n", candid);
 }

@@ -31,7 +31,8 @@ typedef struct {
     sl_claim *claim;
     const atomic_bool *lost; /* its claim went back to the queue: more work on it is wasted */
     int64_t waited_ms;       /* for how long it has been set aside so far */
-    int programid;
+    char prefix[4];          /* of the candid in the filter queue: ZTF's programid and a comma */
+    sl_buffer earlier;       /* BSON: the results that the alert has already; empty if none */
     sl_job_fate fate;
     char cause[256]; /* "kind: detail", if it is set aside or dead */
     sl_job_message message;

@@ -17,14 +17,22 @@ enum { STEP = 1000 }; /* elements in one script, which blocks the whole server *
 starling_status sl_lists_init(sl_lists *lists, const sl_config *config, const char *queue,
                               starling_error *err)
 {
+    const sl_boom_names *names = sl_config_names(config);
+    queue = queue ? queue : names->queue;
     if (!*queue || strlen(queue) > SL_MAX_QUEUE_NAME || strchr(queue, '\n'))
         return sl_fail(err, STARLING_BAD_ARGUMENT, "a queue's name is one line of 1 to %d bytes",
                        SL_MAX_QUEUE_NAME);
-    if (strcmp(queue, SL_FILTER_QUEUE) == 0)
-        return sl_fail(err, STARLING_BAD_ARGUMENT, "%s is the worker's output", SL_FILTER_QUEUE);
+    for (int survey = 0; survey < SL_SURVEY_COUNT; survey++) {
+        const sl_boom_names *other = &sl_surveys[survey]->boom;
+        if (strcmp(queue, other->filter_queue) == 0)
+            return sl_fail(err, STARLING_BAD_ARGUMENT, "%s is the worker's output", queue);
+        if (other != names && strcmp(queue, other->queue) == 0)
+            return sl_fail(err, STARLING_BAD_ARGUMENT, "%s needs --survey %s", queue, other->key);
+    }
     *lists = (sl_lists){
         .valkey.address = &config->redis,
-        .is_live = strcmp(queue, SL_LIVE_QUEUE) == 0,
+        .names = names,
+        .is_live = strcmp(queue, names->queue) == 0,
         .lease_ms = config->lease_seconds * INT64_C(1000),
     };
     snprintf(lists->queue, sizeof lists->queue, "%s", queue);
@@ -40,8 +48,9 @@ void sl_lists_close(sl_lists *lists) { sl_valkey_close(&lists->valkey); }
 /* The script's own arguments follow. */
 static sl_valkey *begin_script(sl_lists *lists, const char *script)
 {
-    const char *keys[] = {lists->queue, lists->leases, lists->attempts, lists->set_aside,
-                          lists->dead,  SL_LIVE_QUEUE, SL_FILTER_QUEUE};
+    const char *keys[] = {
+        lists->queue, lists->leases,       lists->attempts,           lists->set_aside,
+        lists->dead,  lists->names->queue, lists->names->filter_queue};
     sl_valkey_text(&lists->valkey, "EVAL");
     sl_valkey_joined(&lists->valkey, sl_asset_prelude_lua, script);
     sl_valkey_number(&lists->valkey, SL_COUNT(keys));

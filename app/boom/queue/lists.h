@@ -15,8 +15,6 @@
 
 #include "boom/valkey.h"
 
-#define SL_LIVE_QUEUE "ZTF_alerts_enrichment_queue"
-#define SL_FILTER_QUEUE "ZTF_alerts_filter_queue"
 #define SL_IN_FLIGHT ":in_flight:" /* in a claim's name, after its queue's */
 
 enum { SL_MAX_QUEUE_NAME = 200, SL_KEY_SIZE = 384 };
@@ -28,13 +26,14 @@ enum { SL_SUSPECT_ATTEMPTS = 2, SL_SUSPECTS_IN_A_CLAIM = 32 };
 /* For one thread at a time. */
 typedef struct {
     sl_valkey valkey;
+    const sl_boom_names *names;
     char queue[SL_KEY_SIZE], leases[SL_KEY_SIZE], attempts[SL_KEY_SIZE], dead[SL_KEY_SIZE];
     char set_aside[SL_KEY_SIZE];
     bool is_live; /* any other queue yields to the live one and forwards nothing */
     int64_t lease_ms;
 } sl_lists;
 
-/* Borrows `config`, and does not connect yet. */
+/* Borrows `config`, and does not connect yet. A `queue` of NULL is the live one. */
 starling_status sl_lists_init(sl_lists *lists, const sl_config *config, const char *queue,
                               starling_error *err);
 void sl_lists_close(sl_lists *lists);

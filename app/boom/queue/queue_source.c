@@ -1,5 +1,7 @@
 #include "boom/queue/queue_source.h"
 
+#include "boom/enrichment_set.h"
+#include "boom/mongo/results.h"
 #include "survey/ztf/candidate.h"
 
 #define IDLE_NS (50 * SL_MS)
@@ -101,8 +103,26 @@ static starling_status accept(queue_source *self, const sl_stored_alert *stored,
                               starling_error *err)
 {
     const sl_job_step *step = &self->options.step;
-    job->programid = (int)stored->alert->candidate.values[SL_CANDIDATE_programid];
+    const sl_alert *alert = stored->alert;
+    if (alert->survey == SL_SURVEY_ZTF)
+        snprintf(job->prefix, sizeof job->prefix, "%d,",
+                 (int)alert->candidate.values[SL_CANDIDATE_programid]);
+    if (!sl_earlier_results_copy(&stored->documents->alert, &job->earlier))
+        return sl_out_of_memory(err);
     return step->run ? step->run(step->context, stored, job, err) : STARLING_OK;
+}
+
+typedef struct {
+    const queue_source *source;
+    int64_t candid;
+} stamping;
+
+/* BOOM would otherwise take an alert without a light curve for stale, and queue it for ever. */
+static starling_status stamp_alone(void *context, starling_error *err)
+{
+    const stamping *what = context;
+    const sl_queue_source_options *options = &what->source->options;
+    return sl_enrichment_set_stamp(options->databases, what->candid, options->enrichment_set, err);
 }
 
 /* Gives the alert its receipt, or else releases the job. The claim can be freed as soon as its last
@@ -121,6 +141,10 @@ static starling_status hand_out(queue_source *self, reader_state *reader, sl_ale
         return accept(self, &stored, job, err);
     case SL_FETCH_UNUSABLE:
         sl_job_condemn(job, "%s", err->message);
+        if (self->options.enrichment_set &&
+            strncmp(job->cause, SL_NO_PHOTOMETRY, strlen(SL_NO_PHOTOMETRY)) == 0)
+            SL_TRY(sl_outages_retry(self->options.outages, SL_OPERATION_WRITE, stamp_alone,
+                                    &(stamping){self, job->candid}, err));
         break;
     case SL_FETCH_UNSERVED:
         sl_job_set_aside(job, err->message,

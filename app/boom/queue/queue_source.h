@@ -24,7 +24,8 @@ typedef struct {
     int readers, claim_size;
     sl_load_purpose purpose;
     sl_job_step step;
-    bool until_empty; /* ends once nothing is queued, set aside or in flight */
+    int64_t enrichment_set; /* 0 if alerts get none */
+    bool until_empty;       /* ends once nothing is queued, set aside or in flight */
 } sl_queue_source_options;
 
 starling_status sl_queue_source_open(const sl_queue_source_options *options, sl_source **source,

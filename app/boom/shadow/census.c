@@ -56,10 +56,9 @@ starling_status sl_census_take(sl_census *census, const sl_schema *schema, sl_mo
                               BCON_BOOL(true), "}");
     bson_t *options = BCON_NEW("sort", "{", "_id", BCON_INT32(-1), "}", "limit", BCON_INT64(limit),
                                "projection", "{", "candidate", BCON_INT32(0), "}");
-    sl_mongo_query query = {SL_ALERTS_COLLECTION, filter, options, count_alert, census};
-    starling_status status = sl_mongo_find(database, &query, err);
-    bson_destroy(options);
-    bson_destroy(filter);
+    starling_status status = sl_mongo_find_once(
+        database,
+        (sl_mongo_query){sl_mongo_collection(database), filter, options, count_alert, census}, err);
     for (size_t i = 0; i < census->count / 2; i++) {
         int64_t newer = census->candids[i];
         census->candids[i] = census->candids[census->count - 1 - i];

@@ -88,13 +88,15 @@ static starling_status compare(sl_sink *sink, const sl_alert *alerts, const sl_r
 static starling_status prepare(shadow *self, const sl_shadow_options *options, starling_error *err)
 {
     SL_TRY(sl_databases_open(&self->databases, err));
-    SL_TRY(sl_stored_schema(sl_engine_about(options->engine), &self->schema, err));
+    sl_tell(&options->listener, "%s", self->databases.dialect.account);
+    sl_engine_follow(options->engine, options->config->survey, &self->databases.dialect.rules);
+    SL_TRY(sl_stored_schema(sl_engine_about(options->engine), options->config->survey, false,
+                            &self->schema, err));
     SL_TRY(sl_census_take(&self->census, self->schema, self->databases.database, options->alerts,
                           err));
     if (self->census.count == 0)
-        return sl_fail(err, STARLING_BAD_INPUT,
-                       "no alert in %s." SL_ALERTS_COLLECTION " has been enriched",
-                       options->config->database.name);
+        return sl_fail(err, STARLING_BAD_INPUT, "no alert in %s.%s has been enriched",
+                       options->config->database.name, sl_config_names(options->config)->alerts);
 
     self->fetcher = sl_fetcher_new(&self->databases, SL_LOAD_TO_COMPARE, options->listener, NULL);
     self->stored = (sl_result **)calloc(self->census.count, sizeof *self->stored);

@@ -36,11 +36,15 @@ static sl_sso solar_system_match(const sl_candidate *candidate)
     return sso;
 }
 
-/* A packet holds no catalogue matches, so it cannot say whether a star is near. */
-static void flags(const sl_alert *alert, const sl_boom_rules *rules, sl_properties *properties, sl_property_notes *notes)
+/* A packet holds no catalogue matches, so only the worker knows whether a star is near. */
+static void flags(const sl_alert *alert, const sl_boom_rules *rules, sl_properties *properties,
+                  sl_property_notes *notes)
 {
     (void)rules;
     const sl_candidate *candidate = &alert->candidate;
+    properties->stars_known = alert->facts.stars_known;
+    properties->star = alert->facts.star;
+    properties->near_brightstar = alert->facts.near_brightstar;
     properties->sso = solar_system_match(candidate);
     properties->rock = properties->sso.is_sso;
     notes->rock = properties->rock ? "the source has an ssObjectId" : NULL;
@@ -55,6 +59,7 @@ const sl_survey sl_rubin_survey = {
     .bands = SL_RUBIN_BANDS,
     .forms = sl_rubin_forms,
     .field_names = sl_rubin_field_names,
+    .field_count = SL_RUBIN_FIELD_COUNT,
     .candidate_schema = &sl_rubin_candidate_schema,
     /* Forced photometry has huge negative outliers, whose sizes would pass for peaks. */
     .rules = {.positive_photstats = true, .least_error = true},

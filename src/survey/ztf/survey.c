@@ -37,6 +37,7 @@ const sl_survey sl_ztf_survey = {
     .bands = "gri",
     .forms = sl_ztf_forms,
     .field_names = sl_ztf_field_names,
+    .field_count = SL_ZTF_FIELD_COUNT,
     .candidate_schema = &sl_ztf_candidate_schema,
     .describe = describe,
     .flags = sl_ztf_flags,
