@@ -3,6 +3,7 @@
 #include "base/julian.h"
 #include "files/whole_file.h"
 #include "simulate/packet.h"
+#include "simulate/rubin.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -34,7 +35,7 @@ typedef struct {
 
 typedef struct {
     sl_packet_maker *maker;
-    sl_buffer packet, tar, gzipped;
+    sl_buffer packet, fits, tar, gzipped;
     uint64_t kinds[SL_SIM_KINDS];
 } chunk_maker;
 
@@ -59,17 +60,17 @@ static la_ssize_t append_to_buffer(struct archive *archive, void *buffer, const 
     return (la_ssize_t)size;
 }
 
-static bool add_entry(struct archive *archive, const sl_sim_visit *visit, const sl_buffer *packet)
+static bool add_entry(struct archive *archive, const sl_sim_label *label, const sl_buffer *packet)
 {
     struct archive_entry *entry = archive_entry_new();
     if (!entry)
         return false;
     char name[32];
-    snprintf(name, sizeof name, "%" PRId64 ".avro", visit->candid);
+    snprintf(name, sizeof name, "%" PRId64 ".avro", label->candid);
     archive_entry_set_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
     archive_entry_set_uname(entry, owner);
-    archive_entry_set_mtime(entry, (time_t)((visit->jd - SL_UNIX_EPOCH_JD) * SL_SECONDS_PER_DAY),
+    archive_entry_set_mtime(entry, (time_t)((label->jd - SL_UNIX_EPOCH_JD) * SL_SECONDS_PER_DAY),
                             0);
     archive_entry_set_size(entry, (la_int64_t)packet->size);
     bool added = archive_write_header(archive, entry) == ARCHIVE_OK &&
@@ -79,6 +80,18 @@ static bool add_entry(struct archive *archive, const sl_sim_visit *visit, const 
 }
 
 /* False if memory runs out. */
+static bool make_packet(const sl_night_options *options, uint64_t index, chunk_maker *work,
+                        sl_sim_label *label)
+{
+    if (options->survey == SL_SURVEY_RUBIN)
+        return sl_sim_rubin_packet(options->night, index, &work->fits, &work->packet, label);
+    sl_sim_alert alert;
+    sl_sim_alert_draw(options->night, index, &alert);
+    *label =
+        (sl_sim_label){alert.kind, sl_sim_own_visit(&alert)->candid, sl_sim_own_visit(&alert)->jd};
+    return sl_packet_make(work->maker, &alert, &work->packet);
+}
+
 static bool make_chunk(const night_job *job, uint64_t chunk, chunk_maker *work)
 {
     sl_buffer_clear(&work->tar);
@@ -88,11 +101,10 @@ static bool make_chunk(const night_job *job, uint64_t chunk, chunk_maker *work)
                 archive_write_open(archive, &work->tar, NULL, append_to_buffer, NULL) == ARCHIVE_OK;
     uint64_t end = SL_MIN((chunk + 1) * CHUNK_ALERTS, job->options->alerts);
     for (uint64_t index = chunk * CHUNK_ALERTS; made && index < end; index++) {
-        sl_sim_alert alert;
-        sl_sim_alert_draw(job->options->night, index, &alert);
-        work->kinds[alert.kind]++;
-        made = sl_packet_make(work->maker, &alert, &work->packet) &&
-               add_entry(archive, sl_sim_own_visit(&alert), &work->packet);
+        sl_sim_label label;
+        made = make_packet(job->options, index, work, &label) &&
+               add_entry(archive, &label, &work->packet);
+        work->kinds[label.kind]++;
     }
     archive_write_free(archive);
     if (!made || work->tar.failed)
@@ -142,6 +154,7 @@ static void *make_chunks(void *context)
     pthread_mutex_unlock(&job->lock);
     sl_packet_maker_free(work.maker);
     sl_buffer_free(&work.packet);
+    sl_buffer_free(&work.fits);
     sl_buffer_free(&work.tar);
     sl_buffer_free(&work.gzipped);
     return NULL;

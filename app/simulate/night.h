@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/alert.h"
 #include "simulate/sky.h"
 
 typedef struct {
     const char *path;
     bool gzip;
+    sl_survey_id survey;
     sl_sim_night night;
     uint64_t alerts;
     int threads;             /* the archive's bytes do not depend on it */

@@ -31,6 +31,13 @@ typedef enum {
     SL_SIM_KINDS
 } sl_sim_kind;
 
+/* What an archive notes of each alert. */
+typedef struct {
+    sl_sim_kind kind;
+    int64_t candid;
+    double jd;
+} sl_sim_label;
+
 /* A star or galaxy of the template. */
 typedef struct {
     double x, y; /* arcsec, which are also pixels, from the alert */

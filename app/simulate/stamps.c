@@ -1,8 +1,8 @@
 #include "simulate/stamps.h"
 
-#include <string.h>
+#include "simulate/fits.h"
 
-enum { SIDE = SL_STAMP_SIDE, MIDDLE = SIDE / 2, FITS_BLOCK = 2880 };
+enum { SIDE = SL_STAMP_SIDE, MIDDLE = SIDE / 2 };
 
 #define FWHM_PER_SIGMA 2.3548
 #define TEMPLATE_SEEING 2.1
@@ -69,14 +69,6 @@ static void add_galaxy(image *to, const sl_sim_source *galaxy, double counts)
     }
 }
 
-/* The sum of four uniform numbers: near enough to normal, and twenty times quicker. */
-static float quick_normal(sl_random *random)
-{
-    uint64_t bits = sl_random_bits(random);
-    int sum = (int)((bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48));
-    return (float)(sum - 2 * 0xffff) / 37837.0f;
-}
-
 static void paint(const sl_sim_alert *alert, sl_random *random, image images[SL_STAMP_COUNT])
 {
     const sl_sim_visit *visit = sl_sim_own_visit(alert);
@@ -116,46 +108,13 @@ static void paint(const sl_sim_alert *alert, sl_random *random, image images[SL_
             float galaxy = galaxies.pixels[row][column];
             float signal = science->pixels[row][column] + galaxy;
             float sigma = sqrtf(noise * noise + SL_MAX(signal, 0) / GAIN);
-            float now = sigma * quick_normal(random);
-            float then = sigma / TEMPLATE_DEPTH * quick_normal(random);
+            float now = sigma * sl_sim_quick_normal(random);
+            float then = sigma / TEMPLATE_DEPTH * sl_sim_quick_normal(random);
             science->pixels[row][column] = sky + signal + now;
             template->pixels[row][column] += sky + galaxy + then;
             difference->pixels[row][column] += visit->flux < 0 ? then - now : now - then;
         }
     }
-}
-
-static void pad(sl_buffer *fits, int filler, size_t multiple)
-{
-    size_t missing = (multiple - fits->size % multiple) % multiple;
-    uint8_t *rest = sl_buffer_extend(fits, missing);
-    if (rest)
-        memset(rest, filler, missing);
-}
-
-static void write_fits(sl_buffer *fits, const image *from, int columns, int rows)
-{
-    const struct {
-        const char *name;
-        int value;
-    } cards[] = {{"BITPIX", -32}, {"NAXIS", 2}, {"NAXIS1", columns}, {"NAXIS2", rows}};
-    sl_buffer_clear(fits);
-    sl_buffer_printf(fits, "%-80s", "SIMPLE  =                    T");
-    for (size_t i = 0; i < SL_COUNT(cards); i++)
-        sl_buffer_printf(fits, "%-8s= %20d%50s", cards[i].name, cards[i].value, "");
-    sl_buffer_printf(fits, "%-80s%-80s", "BUNIT   = 'DN      '", "END");
-    pad(fits, ' ', FITS_BLOCK);
-
-    uint8_t *out = sl_buffer_extend(fits, (size_t)rows * (size_t)columns * sizeof(float));
-    for (int row = 0; out && row < rows; row++) {
-        for (int column = 0; column < columns; column++, out += sizeof(float)) {
-            uint32_t bits;
-            memcpy(&bits, &from->pixels[row][column], sizeof bits);
-            bits = __builtin_bswap32(bits);
-            memcpy(out, &bits, sizeof bits);
-        }
-    }
-    pad(fits, 0, FITS_BLOCK);
 }
 
 void sl_sim_stamps_draw(const sl_sim_alert *alert, sl_buffer fits[SL_STAMP_COUNT])
@@ -168,6 +127,11 @@ void sl_sim_stamps_draw(const sl_sim_alert *alert, sl_buffer fits[SL_STAMP_COUNT
     }
     image images[SL_STAMP_COUNT] = {0};
     paint(alert, &random, images);
-    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++)
-        write_fits(&fits[stamp], &images[stamp], sides[0], sides[1]);
+    for (int stamp = 0; stamp < SL_STAMP_COUNT; stamp++) {
+        sl_buffer_clear(&fits[stamp]);
+        sl_sim_fits_append(
+            &fits[stamp],
+            (sl_sim_image){(const float *)images[stamp].pixels, sides[0], sides[1], SIDE},
+            (const char *const[]){"BUNIT   = 'DN      '", NULL});
+    }
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "codec/avro_schema.h"
 #include "survey/registry.h"
+#include "survey/rubin/simulated.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -141,6 +142,10 @@ static void keep(const char *folder, const char *path, sl_bytes json)
 static starling_status find(const sl_schema_store *store, uint16_t id, sl_buffer *json,
                             starling_error *err)
 {
+    if (id == SL_SIMULATED_SCHEMA_ID) {
+        sl_simulated_schema_write(json);
+        return json->failed ? sl_out_of_memory(err) : STARLING_OK;
+    }
     const char *folder = sl_buffer_string(&store->folder);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%d.json", folder, id);

@@ -10,6 +10,12 @@ def leaves(value, path=""):
     return {path: None if isinstance(value, float) and math.isnan(value) else value}
 
 
+def leaves_of_ztf(group):
+    """Of a group in `enrich`'s row, less the values that only Rubin's asteroids have."""
+    rubins = {f".sso.{name}" for name in ("sky_motion", "phase_angle", "helio_dist", "topo_dist")}
+    return {path: v for path, v in leaves(group).items() if v is not None or path not in rubins}
+
+
 def detection(jd, mag, band="g", programid=1):
     point = {"jd": jd, "band": band, "programid": programid, "diffmaglim": 20.5, "ra": 1.0}
     return point | {

@@ -1,6 +1,6 @@
 """`enrich --history` and the worker, given the same history."""
 
-from histories import leaves
+from histories import leaves, leaves_of_ztf
 from ingest import ingest, read_packets
 
 ARRAYS = ["prv_candidates", "prv_nondetections", "fp_hists"]
@@ -34,7 +34,7 @@ def test_the_same_history_gives_the_same_values(boom, starling, enrich, unmarked
         stored, row = boom.document(one), rows[one.candid]
         fitted = row["villar_fit"]["reduced_chi2"] is not None
         for group in ["properties", "classifications", *(["villar_fit"] if fitted else [])]:
-            assert leaves(stored[group]) == leaves(row[group]), (one.candid, group)
+            assert leaves(stored[group]) == leaves_of_ztf(row[group]), (one.candid, group)
         if fitted:
             spans.append(row["properties"]["photstats"]["r"]["dt"])
     assert max(spans) > 35  # more than a packet holds

@@ -32,7 +32,8 @@ def test_doctor(boom_on_s3, babamul, alerts, unmarked_models, generated_models):
     boom = boom_on_s3
     boom.store(alerts[:1])
     found = boom.run("doctor", "--models", unmarked_models).stdout
-    parts = ["config", "queue", "database", "cutouts", "cache", "babamul", "models", "device"]
+    parts = ["config", "queue", "database", "boom", "cutouts", "cache", "babamul"]
+    parts += ["models", "device"]
     assert [line.split()[:2] for line in found.splitlines()] == [["ok", part] for part in parts]
     assert boom.document(alerts[0]) == alerts[0].alert and boom.valkey.dbsize() == 0
 
@@ -81,7 +82,7 @@ def test_shadow_reports_differences_and_writes_nothing(boom_on_s3, cache, alerts
     assert "has been enriched" in boom.run("worker", "--shadow", 5, *PROPERTIES_ONLY, code=1).stderr
     boom.enqueue(alerts[:11])
     boom.drain("--models", unmarked_models)
-    shadow = ("worker", "--shadow", 10, "--models", unmarked_models)
+    shadow = ("worker", "--shadow", 10, "--boom", "2026-08", "--models", unmarked_models)
     report = boom.run(*shadow).stdout
     assert "10 alerts in both" in report and "would not write: none" in report
     assert re.findall(r"^(\w+) +10 +0 +0 +(\d+) ", report, re.M)[::5] == [

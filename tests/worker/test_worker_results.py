@@ -6,7 +6,7 @@ import time
 import pytest
 from bson import Int64
 from deployment import FILTER_QUEUE, PROPERTIES_ONLY, QUEUE
-from histories import detection, leaves, with_history
+from histories import detection, leaves, leaves_of_ztf, with_history
 from ingest import ingest, read_packets
 
 SCORES = ["acai_h", "acai_n", "acai_v", "acai_o", "acai_b", "btsbot"]
@@ -28,7 +28,7 @@ def assert_equals_enrich(boom, alerts, rows):
         else:
             groups.append("villar_fit")
         for group in groups:
-            assert leaves(stored[group]) == leaves(row[group]), (one.candid, group)
+            assert leaves(stored[group]) == leaves_of_ztf(row[group]), (one.candid, group)
         assert stored["starling"]["reasons"] == row["reasons"] or not one.cutouts
 
 
@@ -64,7 +64,7 @@ def test_names_and_types_are_booms(boom, alerts, unmarked_models):
         "ssdistnr": 1.5,
         "ssmagnr": -9.0,
     }
-    alert.alert |= {"properties": {"stale": True}, "untouched": 7}
+    alert.alert |= {"untouched": 7}
     boom.load([alert])
     boom.drain("--models", unmarked_models)
 
