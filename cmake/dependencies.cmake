@@ -2,7 +2,8 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARY REQUIRED IMPORTED_TARGET
-                  libdeflate jansson libarchive zlib libprotobuf-c libcrypto cfitsio sqlite3 yaml-0.1)
+                  libdeflate jansson libarchive zlib libprotobuf-c libcrypto cfitsio sqlite3 yaml-0.1
+                  expat)
 pkg_check_modules(PROGRAM REQUIRED IMPORTED_TARGET
                   rdkafka hiredis libmongoc-1.0 libcurl yaml-0.1)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)

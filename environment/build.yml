@@ -16,6 +16,7 @@ dependencies:
   - cuda-cudart-static=12.9.79
   # Libraries
   - cfitsio=4.6.4
+  - expat=2.8.5
   - jansson=2.15.0
   - libarchive=3.8.7=lgpl*  # the other build links LZO, which is under the GPL
   - libcurl=8.23.0

@@ -12,7 +12,7 @@ os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/leaks.supp:prin
 os.environ["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/races.supp"
 
 # What STARLING_REQUIRE can list, and the reasons for a skip that each turns into a failure.
-NEEDS = {"data": "real data", "gpu": "GPU|CUDA", "browser": "Chromium"}
+NEEDS = {"data": "real data", "gpu": "GPU|CUDA", "browser": "Chromium", "stilts": "STILTS"}
 REQUIRED = os.environ.get("STARLING_REQUIRE", "").replace(",", " ").lower().split()
 
 

@@ -34,13 +34,17 @@ class MockKafka:
     def url(self, topic):
         return f"kafka://{self.address}/{topic}"
 
-    def produce(self, topic, values, partitions=1):
+    def produce(self, topic, values, partitions=1, key=None):
         """Deals the values out over the first `partitions` partitions, in turn."""
         producer = Producer({"bootstrap.servers": self.address, "batch.num.messages": 1})
         failures = []
         for i, value in enumerate(values):
             producer.produce(
-                topic, value, partition=i % partitions, on_delivery=lambda e, _: failures.append(e)
+                topic,
+                value,
+                key,
+                partition=i % partitions,
+                on_delivery=lambda e, _: failures.append(e),
             )
         assert producer.flush(30) == 0 and not any(failures)
 

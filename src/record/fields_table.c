@@ -428,7 +428,7 @@ const sl_field_row sl_result_rows[] = {
      .of_fits = true, .in = "fit"},
     {GROUP(forecast, "forecast", "", forecast), .guarded = true, .of_fits = true, .in = "forecast"},
     {GROUP(summary, "summary", "summary_", summary), OR_NULL, .of_fits = true, .in = "summary"},
-    {GROUP(scan, "scan", "", scan), .in = "scan"},
+    {GROUP(scan, "", "", scan), .in = "scan"},
     {VALUE(survey, "", "Whose alert it is: ztf or rubin"), .in = "source"},
     {VALUE(counterpart_id, "", "The other survey's object within 2 arcsec, whose points --history adds"),
      .in = "source"},

@@ -23,9 +23,7 @@ static const struct {
     {0, "\x80\x05\x95", "a Python pickle", SAVE_AS_CSV},
     {0, "ARROW1", "an Arrow file", "save the table as Parquet"},
     {0, "SQLite format 3", "an SQLite database", SAVE_AS_CSV},
-    {0, "<?xml", "XML, such as a VOTable", "ask for the table as CSV or FITS"},
-    {0, "<VOTABLE", "a VOTable", "ask for the table as CSV or FITS"},
-    {0, "<!DOCTYPE", "a web page", "download the table itself"},
+    {0, "<!DOCTYPE html", "a web page", "download the table itself"},
     {0, "<!doctype", "a web page", "download the table itself"},
     {0, "<html", "a web page", "download the table itself"},
     {0, "version https://git-lfs", "a pointer of Git LFS", "fetch the file with `git lfs pull`"},
@@ -55,8 +53,9 @@ static starling_status refuse_stranger(sl_bytes start, starling_error *err)
 static starling_status choose_format(sl_open_table *self, starling_error *err)
 {
     static const sl_table_format *const binary[] = {&sl_fits_format, &sl_parquet_format, NULL};
-    static const sl_table_format *const text[] = {&sl_json_format, &sl_ecsv_format, &sl_aas_format,
-                                                  &sl_snana_format, NULL};
+    static const sl_table_format *const text[] = {&sl_votable_format, &sl_json_format,
+                                                  &sl_ecsv_format,    &sl_aas_format,
+                                                  &sl_snana_format,   NULL};
     sl_source *source = &self->source;
     for (const sl_table_format *const *format = binary; *format; format++)
         if ((*format)->recognises(&source->cursor)) {
@@ -69,6 +68,8 @@ static starling_status choose_format(sl_open_table *self, starling_error *err)
     while (*format && !(*format)->recognises(&source->cursor))
         format++;
     self->format = *format ? *format : &sl_text_format;
+    if (!*format && strncmp(source->cursor.at, "<?xml", 5) == 0)
+        return sl_fail(err, STARLING_BAD_INPUT, "is XML, but no VOTable: " SAVE_AS_CSV);
     return STARLING_OK;
 }
 

@@ -1,6 +1,7 @@
 /* A file of tables in any format, as named columns that are read row by row: delimited or aligned
- * text, ECSV, AAS machine-readable tables, SNANA's text, JSON, FITS and Parquet, each perhaps
- * gzipped or from a pipe. The format is told by the content. Messages do not name the file. */
+ * text, ECSV, AAS machine-readable tables, SNANA's text, JSON, VOTable, FITS and Parquet, each
+ * perhaps gzipped or from a pipe. The format is told by the content. Messages do not name the file.
+ */
 #pragma once
 
 #include "base/error.h"

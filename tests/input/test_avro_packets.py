@@ -250,7 +250,8 @@ def test_real_packets_agree_with_their_index(read, shared):
 
 
 def test_real_damaged_files_and_other_surveys_are_refused(read, shared):
-    done = read(shared / "alerts/damaged", shared / "alerts/other-surveys", code=3)
+    schemas = ("--schemas", shared / "rubin/alerts/schemas")
+    done = read(shared / "alerts/damaged", shared / "alerts/other-surveys", *schemas, code=3)
     lines = [line for line in done.log.splitlines() if ".avro: " in line]
     assert [row["survey"] for row in done.rows] == ["rubin"] and len(lines) == 4
     assert all(("another survey" in line) == ("other-surveys" in line) for line in lines)

@@ -132,3 +132,13 @@ def test_only_ztfs_alerts_need_models():
         starling.enrich(EARLY, device="cpu")
     with pytest.raises(starling.UnavailableError, match="models fetch"):
         starling.Engine(device="cpu")
+
+
+def test_a_tables_unit_is_read_and_its_repeats_are_warned_of():
+    rows = [(60000 + day, band, 0.1 + day / 50, 0.005) for day in range(5) for band in "gr"]
+    names = ["mjd", "band", "flux", "flux_err"]
+    table = Table(rows=rows * 2, names=names, units=[None, None, "mJy", "mJy"])
+    with pytest.warns(starling.InputWarning, match="10 rows left out: repeats"):
+        points = starling.light_curves(table)
+    assert "16.4" in points.attrs["account"]
+    assert len(points) == 10 and points["flux"].min() == pytest.approx(100)

@@ -44,12 +44,12 @@ def page(starling, rows, night, tmp_path_factory):
 
 def rank(row):
     """As the page words it."""
-    scores, flags, scan = row["classifications"], row["properties"], row["scan"]
+    scores, flags = row["classifications"], row["properties"]
     acai = max(scores["acai_h"], scores["acai_n"], scores["acai_o"] * flags["stationary"])
-    transient = (acai + scores["btsbot"]) / 2 * scan["isdiffpos"]
+    transient = (acai + scores["btsbot"]) / 2 * row["isdiffpos"]
     chance = (row["forecast"] or {}).get("p_bright")
     bright = 0.25 + 0.75 * (row["mag"] < 18.5 if chance is None else chance)
-    merit = transient * bright / (1 + (scan["age"] / 10) ** 2)
+    merit = transient * bright / (1 + (row["age"] / 10) ** 2)
     known = flags["rock"] or flags["star"]
     return 2 if known else int(transient <= 0.5), -merit, row["mag"]
 
@@ -92,7 +92,7 @@ def test_an_object_is_its_newest_alert_in_whatever_order_they_come(starling, row
         scores = {model: draw.randrange(1, 4096) / 4096 for model in MODELS}
         flags = {"stationary": True, "rock": False, "star": False, "near_brightstar": False}
         row |= {"jd": 2460000 + draw.random(), "classifications": scores, "villar_fit": None}
-        row |= {"properties": flags, "scan": row["scan"] | {"isdiffpos": True}}
+        row |= {"properties": flags, "isdiffpos": True}
         many.append(row)
     draw.shuffle(many)
     starling("report", save(many, tmp_path / "a.jsonl"), "--top", 30, "-o", tmp_path / "a.html")

@@ -47,6 +47,9 @@ static void explain(const sl_flux_process *process, const sl_process_time *time,
     }
 }
 
+/* Of a band's variance: spectral lines and calibration, which no other band predicts. */
+static const double OWN_SHARE = 0.05;
+
 static void correlate_bands(sl_flux_process *process)
 {
     unsigned used = 0;
@@ -58,7 +61,8 @@ static void correlate_bands(sl_flux_process *process)
             if (!(used >> b & 1))
                 continue;
             double apart = log(wavelengths[a] / wavelengths[b]) / WAVELENGTH_LENGTH;
-            process->correlations[a][b] = process->correlations[b][a] = exp(-apart * apart / 2);
+            process->correlations[a][b] = process->correlations[b][a] =
+                a == b ? 1 : (1 - OWN_SHARE) * exp(-apart * apart / 2);
         }
 }
 

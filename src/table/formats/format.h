@@ -38,7 +38,7 @@ struct sl_table_format {
 };
 
 extern const sl_table_format sl_fits_format, sl_parquet_format, sl_json_format, sl_ecsv_format,
-    sl_aas_format, sl_snana_format, sl_text_format;
+    sl_aas_format, sl_snana_format, sl_text_format, sl_votable_format;
 
 /* These copy their texts. `unit` may be NULL. A key replaces one of the same name. */
 void sl_table_add_column(sl_open_table *self, const char *name, const char *unit);
