@@ -84,6 +84,6 @@ def assert_booms_properties(found, expected, where):
                 allowed = 1e-3 * expected["rate_error"] + 1e-6 * abs(value)
             elif "chi2" in key:
                 allowed = 1e-4 * max(value, 1)
-            assert abs(ours - value) <= allowed, (here, ours, value)
+            assert ours is not None and abs(ours - value) <= allowed, (here, ours, value)
         else:
             assert ours == value or (value is None and math.isnan(ours)), (here, ours, value)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import fastavro
+from astropy.table import Table
 from ingest import Document, Stored
 from servers import HOST, Minio, Mongo, Valkey, free_port
 from waiting import wait_for
@@ -68,6 +69,7 @@ class Deployment:
         self.valkey, self.db = valkey.client(), mongo.client(**login)[self.name]
         self.valkey.flushall()
         self.minio: Minio | None = None
+        self.survey, self.queue, self.filter_queue = "ZTF", QUEUE, FILTER_QUEUE
         database = {"host": HOST, "port": mongo.port, "name": self.name}
         nowhere = free_port()
         self.config: Document = {
@@ -111,12 +113,20 @@ class Deployment:
             "cache": {"host": HOST, "port": cache.port, "ttl_seconds": 600},
         }
 
+    def use_lsst(self) -> None:
+        """With a footprint of the four HEALPix faces on the equator."""
+        self.survey = "LSST"
+        self.queue, self.filter_queue = (q.replace("ZTF", "LSST") for q in (QUEUE, FILTER_QUEUE))
+        (self.folder / "data").mkdir()
+        Table({"RANGE": [4 << 58, 8 << 58]}).write(self.folder / "data" / "ls_footprint_moc.fits")
+
     def use_babamul(self, address: str) -> None:
         self.config["babamul"] = {"enabled": True}
         self.config["kafka"]["producer"]["server"] = address
 
     def set_batch_size(self, size: int) -> None:
-        self.config["workers"] = {"ztf": {"enrichment": {"batch_size": size, "n_workers": 0}}}
+        enrichment = {"batch_size": size, "n_workers": 0}
+        self.config["workers"] = {self.survey.lower(): {"enrichment": enrichment}}
 
     def put_object(self, candid: int, body: bytes) -> None:
         assert self.minio
@@ -125,19 +135,19 @@ class Deployment:
     def store(self, alerts: Sequence[Stored]) -> None:
         with_cutouts = [one for one in alerts if one.cutouts]
         collections = {
-            "ZTF_alerts": [one.alert for one in alerts if one.alert],
-            "ZTF_alerts_aux": list({one.aux["_id"]: one.aux for one in alerts if one.aux}.values()),
-            "ZTF_alerts_cutouts": [] if self.minio else [one.cutouts for one in with_cutouts],
+            "alerts": [one.alert for one in alerts if one.alert],
+            "alerts_aux": list({one.aux["_id"]: one.aux for one in alerts if one.aux}.values()),
+            "alerts_cutouts": [] if self.minio else [one.cutouts for one in with_cutouts],
         }
         for name, documents in collections.items():
             if documents:
-                self.db[name].insert_many(documents)
+                self.db[f"{self.survey}_{name}"].insert_many(documents)
         if self.minio:
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(lambda one: self.put_object(one.candid, one.s3_body()), with_cutouts))
 
-    def enqueue(self, alerts: Sequence[Stored], queue: str = QUEUE) -> None:
-        self.valkey.lpush(queue, *[one.candid for one in alerts])
+    def enqueue(self, alerts: Sequence[Stored], queue: str = "") -> None:
+        self.valkey.lpush(queue or self.queue, *[one.candid for one in alerts])
 
     def load(self, alerts: Sequence[Stored]) -> None:
         self.store(alerts)
@@ -147,7 +157,8 @@ class Deployment:
         draft = self.folder / "draft.yaml"
         draft.write_text(json.dumps(self.config, indent=2))  # JSON is YAML
         draft.replace(self.folder / "config.yaml")
-        return [str(word) for word in (self.program, *arguments)]
+        survey = ["--survey", "lsst"] if self.survey == "LSST" else []
+        return [str(word) for word in (self.program, *arguments, *survey)]
 
     def run(self, *arguments: object, code: int = 0) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
@@ -173,17 +184,20 @@ class Deployment:
 
     def forwarded(self) -> list[int]:
         """The filter queue's candids, sorted."""
-        return sorted(int(line[2:]) for line in self.valkey.lrange(FILTER_QUEUE, 0, -1))
+        programme = 2 if self.survey == "ZTF" else 0  # as in "1,"
+        return sorted(
+            int(line[programme:]) for line in self.valkey.lrange(self.filter_queue, 0, -1)
+        )
 
-    def dead_letters(self, queue: str = QUEUE) -> list[tuple[str, str]]:
-        letters = map(json.loads, self.valkey.lrange(f"{queue}:dead", 0, -1))
+    def dead_letters(self, queue: str = "") -> list[tuple[str, str]]:
+        letters = map(json.loads, self.valkey.lrange(f"{queue or self.queue}:dead", 0, -1))
         return sorted((letter["candid"], letter["reason"]) for letter in letters)
 
     def in_flight(self) -> int:
-        return sum(map(self.valkey.llen, self.valkey.keys(f"{QUEUE}:in_flight:*")))
+        return sum(map(self.valkey.llen, self.valkey.keys(f"{self.queue}:in_flight:*")))
 
     def document(self, alert: Stored) -> Any:
-        return self.db.ZTF_alerts.find_one({"_id": alert.candid})
+        return self.db[f"{self.survey}_alerts"].find_one({"_id": alert.candid})
 
 
 def published_records(kafka: Any) -> list[Document]:

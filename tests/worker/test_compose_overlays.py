@@ -64,3 +64,22 @@ def test_starling_gets_the_schedulers_settings_and_its_work(tmp_path, store):
     assert (starling["volumes"], starling["networks"]) == (before["volumes"], before["networks"])
     assert [starling["image"], *starling["command"]] == ["starling", "worker"]
     assert not starling.keys() & {"build", "healthcheck", "ports"}
+
+
+def test_the_lsst_overlay(tmp_path):
+    base = tmp_path / "docker-compose.yaml"
+    base.write_text(
+        json.dumps({"services": {"scheduler-lsst": SCHEDULER}, "networks": {"boom": {}}})
+    )
+    files = ["-f", base, "-f", ROOT / "deploy" / "compose.starling-lsst.yaml"]
+    merged = subprocess.check_output(
+        ["docker-compose", *files, "--profile", "prod", "config", "--format", "json"],
+        env=os.environ | {"BOOM_DATABASE__PASSWORD": "secret"},
+    )
+    services = json.loads(merged)["services"]
+    assert services["starling-lsst"]["command"] == ["worker", "--survey", "lsst"]
+    assert services["starling-lsst"]["environment"]["BOOM_DATABASE__HOST"] == "mongo"
+    assert (
+        services["scheduler-lsst"]["environment"]["BOOM_WORKERS__LSST__ENRICHMENT__N_WORKERS"]
+        == "0"
+    )

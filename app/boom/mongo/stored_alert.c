@@ -211,6 +211,11 @@ static void read_rubins_asteroid(const sl_member *alert, sl_candidate *candidate
     read_numbers(&orbit, sl_surveys[SL_SURVEY_RUBIN], &of_orbit);
     for (int field = SL_RUBIN_ephOffset; field < SL_RUBIN_FIELD_COUNT; field++)
         sl_candidate_set(candidate, field, sl_candidate_or_nan(&of_orbit, field));
+    for (int i = 0; i < SL_RUBIN_RENAMED; i++) {
+        double number = sl_member_find(&orbit, sl_rubin_older_names[i]).number;
+        if (isfinite(number))
+            sl_candidate_set(candidate, sl_rubin_older_fields[i], number);
+    }
     read_designation(&orbit, "designation", candidate);
     candidate->present &= ~(UINT64_C(1) << SL_RUBIN_ssObjectId);
     if (sl_member_find(alert, "ssObjectId").kind != SL_MEMBER_ABSENT)

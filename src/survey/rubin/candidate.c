@@ -8,6 +8,10 @@ const char *const sl_rubin_field_names[SL_RUBIN_FIELD_COUNT] = {
     SL_COMMON_FIELDS(QUOTE) SL_RUBIN_SOURCE_FIELDS(QUOTE) SL_RUBIN_OBJECT_FIELDS(QUOTE)
         SL_RUBIN_ORBIT_FIELDS(QUOTE)};
 
+const char *const sl_rubin_older_names[] = {"predictedVMagnitude", "heliocentricDist",
+                                            "topocentricDist"};
+const int sl_rubin_older_fields[] = {SL_RUBIN_ephVmag, SL_RUBIN_helioRange, SL_RUBIN_topoRange};
+
 double sl_rubin_jd(double mjd_tai)
 {
     /* TAI less UTC, from the day on which each leap second took effect. */

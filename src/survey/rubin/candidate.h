@@ -27,6 +27,11 @@ enum {
 extern const char *const sl_rubin_field_names[SL_RUBIN_FIELD_COUNT];
 extern const sl_candidate_schema sl_rubin_candidate_schema;
 
+/* What schemas 8 and 9 call some of the ssSource's fields. */
+enum { SL_RUBIN_RENAMED = 3 };
+extern const char *const sl_rubin_older_names[SL_RUBIN_RENAMED];
+extern const int sl_rubin_older_fields[SL_RUBIN_RENAMED];
+
 /* Rubin gives times as Modified Julian Dates in TAI. This is the Julian Date in UTC. */
 double sl_rubin_jd(double mjd_tai);
 

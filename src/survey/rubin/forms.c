@@ -16,7 +16,7 @@ enum {
     BAND,
     OUTER_OBJECT_ID, /* the diaObject's */
     DESIGNATION,
-    OLDER_NUMBERS /* older_names, as schemas 8 and 9 called older_fields */
+    OLDER_NUMBERS /* sl_rubin_older_names */
 };
 
 #define QUOTE(name) #name,
@@ -28,9 +28,6 @@ static const char *const object_names[] = {SL_RUBIN_OBJECT_FIELDS(QUOTE)};
 static const char *const object_id_names[] = {"diaObjectId"};
 static const char *const orbit_names[] = {SL_RUBIN_ORBIT_FIELDS(QUOTE)};
 static const char *const designation_names[] = {"designation"};
-static const char *const older_names[] = {"predictedVMagnitude", "heliocentricDist",
-                                          "topocentricDist"};
-static const int older_fields[] = {SL_RUBIN_ephVmag, SL_RUBIN_helioRange, SL_RUBIN_topoRange};
 
 enum { POINT_MJD, POINT_FLUX, POINT_FLUX_ERR, POINT_BAND };
 static const char *const point_names[] = {"midpointMjdTai", "psfFlux", "psfFluxErr", "band"};
@@ -110,8 +107,9 @@ static starling_status fill(const sl_form_record *record, sl_alert *alert, starl
 
     /* A Babamul message's own jd replaces this one: its history has the same to the last bit. */
     set_if_finite(candidate, SL_CANDIDATE_jd, sl_rubin_jd(sl_value_number(&values[MJD])));
-    for (size_t i = 0; i < SL_COUNT(older_fields); i++)
-        set_if_finite(candidate, older_fields[i], sl_value_number(&values[OLDER_NUMBERS + i]));
+    for (size_t i = 0; i < SL_COUNT(sl_rubin_older_fields); i++)
+        set_if_finite(candidate, sl_rubin_older_fields[i],
+                      sl_value_number(&values[OLDER_NUMBERS + i]));
     for (sl_candidate_field field = 0; field < SL_RUBIN_FIELD_COUNT; field++)
         if (field != SL_RUBIN_ssObjectId)
             set_if_finite(candidate, field, sl_value_number(&values[field]));
@@ -125,7 +123,7 @@ static starling_status fill(const sl_form_record *record, sl_alert *alert, starl
     {path, SL_NAMES(source_names), SOURCE_ID}
 #define ORBIT_PARTS(path)                                                                          \
     {path, SL_NAMES(orbit_names), SL_RUBIN_ephOffset},                                             \
-    {path, SL_NAMES(older_names), OLDER_NUMBERS},                                                  \
+    {path, SL_NAMES(sl_rubin_older_names), OLDER_NUMBERS},                                                  \
     {path, SL_NAMES(designation_names), DESIGNATION}
 
 static const sl_form_part packet_parts[] = {
