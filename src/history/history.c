@@ -86,7 +86,7 @@ static starling_status recall(history *self, const char *object_id, sl_history_r
         SL_TRY(sl_history_extend(record, &waiting->news, NULL, err));
     if (record->photometry.count > SL_MAX_HISTORY_POINTS) { /* as its row will be, once committed */
         record->fault = SL_HISTORY_TOO_LONG;
-        record->photometry.count = 0;
+        sl_photometry_free(&record->photometry);
     }
     return STARLING_OK;
 }

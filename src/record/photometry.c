@@ -49,7 +49,8 @@ static size_t merge_runs(const sl_point *from, sl_point *to, size_t count)
 }
 
 /* qsort is not stable. Histories are also a few ordered arrays end to end, which a natural merge
- * sort finishes in a pass or two. The list's spare capacity is its working space. */
+ * sort finishes in a pass or two. The list's spare capacity is its working space, which a long list
+ * gives back. */
 bool sl_photometry_sort(sl_photometry *photometry)
 {
     size_t count = photometry->count;
@@ -68,6 +69,10 @@ bool sl_photometry_sort(sl_photometry *photometry)
     }
     if (to != photometry->points)
         memcpy(photometry->points, to, count * sizeof *to);
+    enum { LONG_LIST = 1 << 16 };
+    sl_point *smaller = count > LONG_LIST ? realloc(photometry->points, count * sizeof *to) : NULL;
+    if (smaller)
+        *photometry = (sl_photometry){.points = smaller, .count = count, .capacity = count};
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "model/models.h"
 #include "results/results.h"
 #include "support/network_reference.h"
+#include "table/catalogue.h"
 #include "table/curves.h"
 
 #include <math.h>
@@ -37,6 +38,28 @@ void fuzz_table(sl_bytes input)
     sl_table_reader_free(&reader);
 }
 
+/* A catalogue, in any format, and a search of it. */
+void fuzz_catalogue(sl_bytes input)
+{
+    char path[32], request[64];
+    int file = as_file(input, path);
+    snprintf(request, sizeof request, "cat=%s:36000", path);
+    sl_matches matches = {0};
+    sl_schema *schema;
+    starling_error err = {0};
+    REQUIRE(sl_schema_new(SL_ROWS_ALERTS, NULL, 0, &schema, NULL) == STARLING_OK);
+    if (accepted(sl_matches_add(&matches, request, schema, (sl_listener){0}, &err), &err)) {
+        sl_value *added = calloc((size_t)schema->added_count, sizeof *added);
+        REQUIRE(added);
+        sl_matches_find(&matches, &(sl_result){.ra = 10, .dec = 5}, added);
+        REQUIRE(added[0].null || (added[0].number >= 0 && added[0].number <= 36000));
+        free(added);
+    }
+    sl_schema_free(schema);
+    sl_matches_free(&matches);
+    close(file);
+}
+
 /* One object's points in a history file, then their count as one byte. */
 void fuzz_history(sl_bytes input)
 {
@@ -49,7 +72,7 @@ void fuzz_history(sl_bytes input)
     sl_photometry_free(&photometry);
 }
 
-/* A CSV or JSON Lines file of results. */
+/* A file of results, in any format. */
 void fuzz_results(sl_bytes input)
 {
     char path[32];

@@ -13,7 +13,9 @@ from pathlib import Path
 
 import fastavro
 import packets
-from locations import PROGRAM, ROOT
+import rubin_packets
+from astropy.table import Table
+from locations import PROGRAM, ROOT, SHARED
 
 STAMPS = ["cutoutScience", "cutoutTemplate", "cutoutDifference"]
 
@@ -22,7 +24,10 @@ STAMPS = ["cutoutScience", "cutoutTemplate", "cutoutDifference"]
 def simulated():
     """A few simulated packets, and their results in each text format."""
     with tempfile.TemporaryDirectory() as name:
-        night, results = Path(name, "night.tar"), [Path(name, "r.csv"), Path(name, "r.jsonl")]
+        night, results = (
+            Path(name, "night.tar"),
+            [Path(name, f"r.{end}") for end in ("csv", "jsonl", "ecsv", "vot")],
+        )
         options = {"check": True, "capture_output": True}
         subprocess.run([PROGRAM, "simulate", "--alerts", "3", "-o", night], **options)
         for file in results:
@@ -56,7 +61,27 @@ def alert():
     points = [packets.point(3 * i, 18 + abs(i - 3) / 4, fid=1 + i % 2) for i in range(8)]
     forced = {"jd": packets.FIRST_JD - 1, "fid": 1, "programid": 1, "procstatus": "0"}
     forced |= {"forcediffimflux": 90.0, "forcediffimfluxunc": 9.0, "magzpsci": 26.0}
-    return [packets.container([packets.alert(1, points, forced=[forced])], sync_marker=bytes(16))]
+    rubins = rubin_packets.alert(1, [rubin_packets.point(i, 900.0 * (i + 2)) for i in range(5)])
+    return [
+        packets.container([packets.alert(1, points, forced=[forced])], sync_marker=bytes(16)),
+        packets.container([rubins], rubin_packets.SCHEMA, sync_marker=bytes(16)),
+        *framed(),
+    ]
+
+
+@cache
+def framed():
+    """Simulated Rubin packets without their stamps, plain and gzipped."""
+    with tempfile.TemporaryDirectory() as name:
+        night = Path(name, "night.tar")
+        flags = ["--survey", "rubin", "--alerts", "30", "--schemas", name, "-o", night]
+        subprocess.run([PROGRAM, "simulate", *flags], check=True, capture_output=True)
+        kind = json.loads(next(Path(name).glob("*.json")).read_text())
+        whole = packets.read_tar(night)
+    records = [fastavro.schemaless_reader(io.BytesIO(one[5:]), kind) for one in whole]
+    record = next(one for one in records if 0 < len(one["prvDiaSources"] or []) < 20)
+    packet = whole[0][:5] + rubin_packets.bare(record | dict.fromkeys(STAMPS), kind)
+    return [packet, gzip.compress(packet, mtime=0)]
 
 
 def avro():
@@ -102,8 +127,26 @@ def table():
         "|  mjd | filtercode |  mag | magerr |\n|double|    char    |double| double |\n"
         " 60000.5    zg         19.2    0.1\n",
         "id\ttime\tband\tflux\tflux_err\tzp\nx\t60000.5\tg\t1e2\t10\t23.9\n",
+        "SNID: 1\nZP_FLUXCAL: 31.4\nVARLIST: MJD FLT FLUXCAL FLUXCALERR\nOBS: 60000 g 90 9\nEND:\n",
+        '{"objectId": "a", "candidates": [{"jd": 2460000.5, "fid": 1, "magpsf": 19, "sigmapsf": 1}]}',
+        "MJD,g,e_g,r,e_r\n60000,19,0.1,,\n",
     ]
-    return [text.encode() for text in texts]
+    columns = {"mjd": [60000.5], "band": ["g"], "flux": [0.1], "flux_err": [0.01]}
+    saved = in_each_format(Table(columns, units={"flux": "mJy"}))
+    return [*(text.encode() for text in texts), *saved]
+
+
+def in_each_format(rows):
+    with tempfile.TemporaryDirectory() as name:
+        for form in ("fits", "votable", "ascii.ecsv", "ascii.mrt", "ascii.fixed_width_two_line"):
+            rows.write(Path(name, form), format=form)
+            yield Path(name, form).read_bytes()
+
+
+def catalogue():
+    rows = Table({"ra": [10.0, 359.9], "dec": [5.0, -90.0], "name": ["a", "b"], "n": [1, 2]})
+    text = b'2026-03-01\n"name","RAJ2000","DEJ2000"\n"a","00:40:00.0","+05 00 00"\n'
+    return [text, gzip.compress(text, mtime=0), *in_each_format(rows)]
 
 
 def history():
@@ -171,7 +214,7 @@ SEEDS = {
     make.__name__: make
     for make in (avro, schema, alert, fits, table, history, results, onnx, s3, config)
 }
-SEEDS |= {"stamp": stamp, "gzip": gzip_streams}
+SEEDS |= {"stamp": stamp, "catalogue": catalogue, "gzip": gzip_streams}
 
 
 def write_seeds(target, folder):
@@ -180,6 +223,25 @@ def write_seeds(target, folder):
         (folder / f"seed-{number}").write_bytes(seed)
 
 
+def copy_real_seeds(corpus):
+    """Small real files, where the real data is at hand."""
+    patterns = {
+        "alert": ["cases/*.avro", "rubin/alerts/*/*.avro", "rubin/alerts/*/*.avro.gz"],
+        "table": ["cases/[0-3]*.*[!o]", "curves/layouts/*"],
+    }
+    for target, globs in patterns.items():
+        for path in (path for pattern in globs for path in SHARED.glob(pattern)):
+            if path.stat().st_size <= 65536:
+                (corpus / target / f"real-{path.name}").write_bytes(path.read_bytes())
+    for number, path in enumerate(sorted(SHARED.glob("alerts/ztf/*/*.avro"))[:12]):
+        record = next(fastavro.reader(io.BytesIO(path.read_bytes())))
+        cutout = (record.get(STAMPS[number % 3]) or {}).get("stampData", b"")
+        (corpus / "stamp" / f"real-{number}").write_bytes(cutout)
+        stream = gzip.compress(path.read_bytes()[20000:70000], 1 + number % 9)
+        (corpus / "gzip" / f"real-{number}").write_bytes(bytes([20 * number]) + stream)
+
+
 if __name__ == "__main__":
     for target in SEEDS:
         write_seeds(target, Path(sys.argv[1], target))
+    copy_real_seeds(Path(sys.argv[1]))

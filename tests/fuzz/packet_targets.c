@@ -9,7 +9,12 @@
 
 static void for_each_alert(sl_bytes packet, sl_alert *alert, void (*use)(void *), void *context)
 {
-    sl_packet_reader *reader = sl_packet_reader_new(NULL);
+    /* Framed packets have the simulator's schema, or one from the folder that this names. */
+    static sl_packet_options options;
+    const char *folder = getenv("FUZZ_SCHEMAS");
+    if (!options.schemas)
+        REQUIRE(sl_schema_store_open(folder ? folder : "/", &options.schemas, NULL) == STARLING_OK);
+    sl_packet_reader *reader = sl_packet_reader_new(&options);
     REQUIRE(reader);
     for (sl_packet_start(reader, packet); sl_packet_has_more(reader); sl_alert_clear(alert)) {
         starling_error err = {0};
@@ -31,7 +36,7 @@ static void decode_stamps(void *context)
     sl_stamp_decoder_free(decoder);
 }
 
-/* A container, down to its stamps' pixels. */
+/* A packet, down to its stamps' pixels. */
 void fuzz_avro(sl_bytes input)
 {
     sl_alert alert = {0};
@@ -71,7 +76,7 @@ static void enrich(void *context)
     REQUIRE(result->fit.present ? isfinite(result->fit.cost) : result->reasons.kinds != 0);
 }
 
-/* A container, through to its alerts' properties and fits. */
+/* A packet, through to its alerts' properties and fits. */
 void fuzz_alert(sl_bytes input)
 {
     enricher with;

@@ -11,7 +11,7 @@
 /* clang-format off */
 #define FUZZ_TARGETS(X) \
     X(avro) X(schema) X(alert) X(fits) X(table) X(history) \
-    X(results) X(onnx) X(s3) X(config) X(gzip) X(stamp)
+    X(results) X(onnx) X(s3) X(config) X(gzip) X(stamp) X(catalogue)
 /* clang-format on */
 
 #define FUZZ_DECLARE(name) void fuzz_##name(sl_bytes input);
