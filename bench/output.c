@@ -20,8 +20,9 @@ static starling_status write_rows(const char *path, sl_result *batch, long batch
                                   starling_error *err)
 {
     sl_sink *sink;
-    SL_TRY(sl_output_open(&(sl_output_options){.path = path, .repeatable = true, .engine = engine_without_models()},
-                          &sink, err));
+    SL_TRY(sl_output_open(
+        &(sl_output_options){.path = path, .repeatable = true, .engine = engine_without_models()},
+        &sink, err));
     sl_random random = {2};
     for (long done = 1; done <= batches; done++) {
         for (int row = 0; row < BATCH; row++)
@@ -105,7 +106,8 @@ static bool is_listed(const char *list, const char *format)
 
 int main(int argc, char **argv)
 {
-    static const char *const formats[] = {"sqlite", "csv", "jsonl", "parquet", "fits", "ecsv", "vot"};
+    static const char *const formats[] = {"sqlite", "csv",  "jsonl", "parquet",
+                                          "fits",   "ecsv", "vot"};
     static sl_result batch[BATCH];
     long batches = (argc > 2 ? strtol(argv[2], NULL, 10) : 30000) / BATCH;
     if (argc < 2 || batches < 1) {

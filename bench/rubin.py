@@ -45,7 +45,8 @@ def time_fastavro(night: Path, schemas: Path, transfer: Path, alerts: int) -> fl
         """Snappy and dictionary pages, as Fink's, with the same rows under new ids."""
         renumbered = [pa.array(ids.to_numpy() + part * ROWS_IN_A_FILE), *others]
         column = pa.StructArray.from_arrays(renumbered, fields=list(source.type))
-        pq.write_table(table.set_column(1, "diaSource", column), transfer / f"{part:05}.parquet")
+        renamed = table.set_column(1, "diaSource", column)
+        pq.write_table(renamed, transfer / f"{part:05}.parquet")  # type: ignore[no-untyped-call]
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(write, range(alerts // ROWS_IN_A_FILE)))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 G, R, I = range(3)  # noqa: E741 (the bands, as starling numbers them)
+Time = TypeVar("Time", float, Floats)
 ROW = np.dtype([("jd", "f8"), ("mag", "f8"), ("mag_err", "f8"), ("band", "i8")])
 UNKNOWN_TYPE, OTHER_TYPE = -1, 5
 
@@ -48,7 +49,9 @@ class Curve:
         return np.flatnonzero(inside & np.isfinite(self.rows["mag_err"]))
 
 
-def judged_cuts(name: str, label: str, episode: list[dict[str, str]], truth: Any, judge: ModuleType) -> dict[str, dict[str, str]]:
+def judged_cuts(
+    name: str, label: str, episode: list[dict[str, str]], truth: Any, judge: ModuleType
+) -> dict[str, dict[str, str]]:
     jd, mag = judge.column(episode, "jd"), judge.column(episode, "mag")
     return {
         cut: {
@@ -98,10 +101,7 @@ def read_curves(folder: Path, judge: ModuleType) -> list[Curve]:
     with gzip.open(folder / "curves.csv.gz", "rt", newline="") as file:
         for row in csv.DictReader(file):
             objects[row["object_id"]].append(row)
-    return [
-        describe(name, classes[name], texts, judge)
-        for name, texts in objects.items()
-    ]
+    return [describe(name, classes[name], texts, judge) for name, texts in objects.items()]
 
 
 def thinned(curve: Curve, random: np.random.Generator) -> Curve:
@@ -119,7 +119,7 @@ def moved(curve: Curve, random: np.random.Generator) -> Curve:
     """A little slower or faster, brighter or fainter, and redder or bluer."""
     stretch, shift, colour = random.normal((1, 0, 0), (0.04, 0.08, 0.03))
 
-    def stretched[Time: (float, Floats)](jd: Time) -> Time:
+    def stretched(jd: Time) -> Time:
         return curve.start_jd + (jd - curve.start_jd) * float(stretch)
 
     rows = curve.rows.copy()

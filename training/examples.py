@@ -47,7 +47,9 @@ def make_examples(library: Library, curves: list[Curve], random: np.random.Gener
     made = library.prepare(curves, cuts)
     owner = np.repeat(np.arange(len(curves)), [len(jd) for jd in cuts])
     kind = np.array([curve.kind for curve in curves])[owner]
-    weight, peak_jd, peak_mag = np.array([(c.weight, c.peak_jd, c.peak_mag) for c in curves])[owner].T
+    weight, peak_jd, peak_mag = np.array([(c.weight, c.peak_jd, c.peak_mag) for c in curves])[
+        owner
+    ].T
 
     def true_mag(jd: Floats) -> Floats:
         parts = np.split(jd, np.cumsum([len(part) for part in cuts[:-1]]))

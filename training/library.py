@@ -23,7 +23,9 @@ class Library:
         self.r_now_input = self.constant("r_now_input")
         self.first_limit_input = self.constant("first_limit_input")
         self.clip = ctypes.c_float.in_dll(self.code, "clip").value
-        scalars = [(name, "f8") for name in ("first_jd", "last_jd", "brightest_jd", "brightest_mag")]
+        scalars = [
+            (name, "f8") for name in ("first_jd", "last_jd", "brightest_jd", "brightest_mag")
+        ]
         self.example = np.dtype(
             [*scalars, ("columns", "f8", len(COLUMNS)), ("inputs", "f4", self.sizes[0])], align=True
         )

@@ -24,12 +24,12 @@ TYPE_WEIGHT = 2
 
 
 def sigmoid(x: Singles) -> Singles:
-    return 0.5 + 0.5 * np.tanh(x / 2)
+    return np.asarray(0.5 + 0.5 * np.tanh(x / 2))
 
 
 def softmax(x: Singles) -> Singles:
     powers = np.exp(x - x.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
 def loss_gradient(outputs: Singles, batch: Examples) -> Singles:
@@ -54,7 +54,7 @@ def loss_gradient(outputs: Singles, batch: Examples) -> Singles:
 
     miss = softmax(outputs[:, TYPE_OUTPUTS]) - (batch.kind[:, None] == np.arange(6))
     gradient[:, TYPE_OUTPUTS] = TYPE_WEIGHT * miss * batch.type_weight[:, None]
-    return gradient / len(outputs)
+    return np.asarray(gradient / len(outputs))
 
 
 def split_layers(flat: Singles, sizes: list[int]) -> list[Singles]:
@@ -130,7 +130,7 @@ def train_ensemble(
         batch.weight[:] /= mean_weight
         return batch
 
-    weights = [mean, scale]
+    weights: list[Singles] = [mean, np.asarray(scale)]
     for random in np.random.default_rng(seed).spawn(library.members):
         network = Network(library.sizes, random)
         passes = [*np.resize(random.permutation(len(copies)), MIXED_PASSES), *[0] * PLAIN_PASSES]

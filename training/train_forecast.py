@@ -19,7 +19,7 @@ import numpy as np
 from curves import Curve, altered, read_curves
 from library import Library
 from network import train_ensemble
-from validation import report
+from validation import Row, report
 
 from examples import Examples, make_examples
 
@@ -71,7 +71,7 @@ def main() -> None:
         return
 
     fold_of = np.random.default_rng(SEED).permutation(len(curves)) % FOLDS
-    results = {}
+    results: dict[str, Row] = {}
     for fold in range(FOLDS):
         weights = train_ensemble(library, copies, fold_of != fold, SEED + 1 + fold)
         unseen = [curves[i] for i in np.flatnonzero(fold_of == fold)]

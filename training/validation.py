@@ -36,24 +36,34 @@ def pair(curves: list[Curve], results: dict[str, Row], cut: str) -> tuple[list[R
     return [results.get(f"{c.name}@{cut}", {}) for c in having], [c.truths[cut] for c in having]
 
 
-def print_scores(judge: ModuleType, title: str, curves: list[Curve], results: dict[str, Row]) -> None:
+def print_scores(
+    judge: ModuleType, title: str, curves: list[Curve], results: dict[str, Row]
+) -> None:
     scores = [judge.score_cut(*pair(curves, results, cut), weighted=True) for cut in CUTS]
-    print(f"\n{title}: {len(curves)} objects\n\n| | {' | '.join(CUTS)} |\n|{'---|' * (len(CUTS) + 1)}")
+    print(
+        f"\n{title}: {len(curves)} objects\n\n| | {' | '.join(CUTS)} |\n|{'---|' * (len(CUTS) + 1)}"
+    )
     for label, (target, metric, style) in SCORES.items():
         cells = [format(s[target][metric], style) if target in s else "" for s in scores]
         print(f"| {label} | {' | '.join(cells)} |")
     print(f"\nTypes of whole curves: {scores[-1]['type']}")
 
 
-def plot_reliability(axes: Axes, label: str, chance: Floats, happened: Floats, weight: Floats) -> None:
+def plot_reliability(
+    axes: Axes, label: str, chance: Floats, happened: Floats, weight: Floats
+) -> None:
     bins = np.minimum(chance * 10, 9).astype(int)
     shown = np.bincount(bins) >= 30
     total = np.bincount(bins, weight)[shown]
-    given, seen = (np.bincount(bins, weight * values)[shown] / total for values in (chance, happened))
+    given, seen = (
+        np.bincount(bins, weight * values)[shown] / total for values in (chance, happened)
+    )
     axes.plot(given, seen, "o-", markersize=3, linewidth=1, label=label)
 
 
-def plot_calibration(judge: ModuleType, curves: list[Curve], results: dict[str, Row], path: Path) -> None:
+def plot_calibration(
+    judge: ModuleType, curves: list[Curve], results: dict[str, Row], path: Path
+) -> None:
     figure = Figure(figsize=(8, 4), layout="constrained")
     of_bright, of_type = figure.subplots(1, 2, sharey=True)
     for cut, label in {"n2": "2 detections", "n5": "5 detections", "whole": "whole curve"}.items():

@@ -31,15 +31,13 @@ static void note_missing_pictures(report_run *run)
     sl_buffer *note = &run->note;
     sl_buffer_printf(note, "%zu of %zu candidates have no stamps or light curve: ", missing,
                      ranking.count);
-    if (run->named)
+    if (run->named || (!run->recorded.gone_count && run->search.path_count))
         sl_buffer_text(note, "their packets were not found.");
     else if (run->recorded.gone_count > 1)
         sl_buffer_printf(note, "%zu inputs, such as %s, are gone.", run->recorded.gone_count,
                          sl_file_name(run->recorded.gone));
     else if (run->recorded.gone_count)
         sl_buffer_printf(note, "the input %s is gone.", sl_file_name(run->recorded.gone));
-    else if (run->search.path_count)
-        sl_buffer_text(note, "their packets were not found.");
     else
         sl_buffer_text(note, "the results do not record their inputs.");
     sl_buffer_text(note, " Name the packets with: starling report RESULTS PATH...");

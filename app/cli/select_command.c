@@ -52,7 +52,7 @@ static starling_status parse_cone(selection *self, starling_error *err)
 {
     char ra_text[64], dec_text[64], more;
     double ra, dec, arcsec;
-    /* NOLINTNEXTLINE(cert-err34-c): the range is checked */
+    /* NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the range is checked */
     if (sscanf(self->cone, " %63[^,], %63[^,],%lf %c", ra_text, dec_text, &arcsec, &more) != 3 ||
         !parse_angle(ra_text, true, &ra) || !parse_angle(dec_text, false, &dec) ||
         !(ra >= 0 && ra <= 360 && fabs(dec) <= 90 && arcsec > 0))

@@ -34,7 +34,7 @@ static int advance(void *context, curl_off_t to_receive, curl_off_t received, cu
                                      state->contents->size, state->download->bytes);
 }
 
-CURL *sl_download_handle(const char *url, char cause[CURL_ERROR_SIZE])
+CURL *sl_download_handle(const char *url, char *cause)
 {
     CURL *curl = sl_curl_new();
     if (!curl)

@@ -24,4 +24,4 @@ starling_status sl_download_run(const sl_download *download, const sl_download_p
 
 /* A handle with the limits that every download has, to which the caller adds the callbacks for data
  * and progress. `cause` receives a failure's. NULL if memory runs out. */
-CURL *sl_download_handle(const char *url, char cause[CURL_ERROR_SIZE]);
+CURL *sl_download_handle(const char *url, char *cause /* CURL_ERROR_SIZE bytes */);

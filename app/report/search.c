@@ -25,10 +25,11 @@ static starling_status read_all(sl_search *search, const sl_seeker *seeker, sl_s
         search->alerts_seen += outcome == SL_READ_ALERT;
         if (outcome == SL_READ_ALERT && seeker->wants(seeker->context, alert)) {
             bool skip = false;
-            if (search->history)
+            if (history->admit)
                 SL_TRY(history->admit(history->context, alert, &skip, err));
             search->unreadable_count += alert->history_fault != NULL;
-            sl_gate public = sl_public_gate(&(atomic_size_t){0});
+            atomic_size_t left_out = 0;
+            sl_gate public = sl_public_gate(&left_out);
             if (search->public_only)
                 SL_TRY(public.admit(public.context, alert, &skip, err));
             if (!skip)
@@ -50,7 +51,7 @@ static starling_status read_files(sl_search *search, const sl_seeker *seeker,
                                 .packets = {.schemas = schemas, .all_stamps = true},
                                 .open_remote = sl_url_stream_open};
     SL_TRY(sl_files_open(search->paths, search->path_count, &options, &source, err));
-    sl_gate history;
+    sl_gate history = {0};
     sl_sink *history_sink = NULL;
     sl_alert alert = {0};
     starling_status status = search->history

@@ -1,5 +1,7 @@
 #include "report/stamp_png.h"
 
+#include "science/median.h"
+
 #include <arpa/inet.h>
 #include <libdeflate.h>
 #include <math.h>
@@ -12,35 +14,13 @@ enum { GREYS = 52, GREY_STEPS = 64, NOISE_SAMPLES = 512 };
 /* ZTF also marks missing pixels with the most negative float. */
 static bool has_value(float pixel) { return fabsf(pixel) < 1e30f; }
 
-/* The value that sorting would put at `rank`; reorders them. Sorting takes ten times as long. */
-static float select_rank(float *values, int count, int rank)
-{
-    for (int low = 0, high = count - 1; low < high;) {
-        float pivot = values[rank];
-        int up = low, down = high;
-        while (up <= down) {
-            while (values[up] < pivot)
-                up++;
-            while (pivot < values[down])
-                down--;
-            if (up <= down) {
-                float swapped = values[up];
-                values[up++] = values[down];
-                values[down--] = swapped;
-            }
-        }
-        low = down < rank ? up : low;
-        high = rank < up ? down : high;
-    }
-    return values[rank];
-}
-
 /* The pixel value at which each grey begins. Black is 3 sigma under the sky, and white is the
  * fourth brightest pixel, or 9 sigma if that is more. */
 static void find_steps(const sl_cutout *stamp, float steps[GREY_STEPS])
 {
     int pixel_count = stamp->rows * stamp->columns, count = 0;
-    float sample[NOISE_SAMPLES] = {0}, brightest[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    double sample[NOISE_SAMPLES] = {0};
+    float brightest[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
     for (int i = 0, next = 0; i < pixel_count; i++) {
         float pixel = stamp->pixels[i];
         if (!has_value(pixel))
@@ -52,8 +32,9 @@ static void find_steps(const sl_cutout *stamp, float steps[GREY_STEPS])
         for (int k = 0; k < 4 && pixel > brightest[k]; k++) /* they ascend */
             brightest[k] = k < 3 ? fminf(pixel, brightest[k + 1]) : pixel;
     }
-    double sky = select_rank(sample, count, count / 2);
-    double unit = 3 * fmax(sky - select_rank(sample, count, count * 16 / 100), 1e-30);
+    double sky = sl_value_of_rank(sample, (size_t)count, (size_t)count / 2);
+    double unit =
+        3 * fmax(sky - sl_value_of_rank(sample, (size_t)count, (size_t)count * 16 / 100), 1e-30);
     double black = asinh(-1), white = asinh(fmax((brightest[0] - sky) / unit, 3));
     for (int grey = 0; grey < GREY_STEPS; grey++)
         steps[grey] =

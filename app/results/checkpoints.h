@@ -1,4 +1,5 @@
-/* Copies a SQLite file's write-ahead log back on a thread of its own, so that the writer goes on. */
+/* Copies a SQLite file's write-ahead log back on a thread of its own, so that the writer goes on.
+ */
 #pragma once
 
 #include <pthread.h>

@@ -17,6 +17,7 @@ typedef struct {
 
 static bool next_line(scanner *lines)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Stream): end_scan closes it */
     ssize_t got = getline(&lines->text, &lines->capacity, lines->file);
     if (got <= 0)
         return false;
@@ -93,6 +94,7 @@ starling_status sl_earlier_rows_widen(const char *path, const char *header, FILE
         if (!lines.quoted)
             fprintf(to, "%s\n", more);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): end_scan frees the text */
     starling_status status = commas.failed ? sl_out_of_memory(err) : STARLING_OK;
     sl_buffer_free(&commas);
     return end_scan(&lines, path, status, err);

@@ -1,5 +1,5 @@
-/* The header gives the number of rows and the width of each text, so the rows wait in a scratch file
- * until all have come. There a text is its size and then its bytes. */
+/* The header gives the number of rows and the width of each text, so the rows wait in a scratch
+ * file until all have come. There a text is its size and then its bytes. */
 #include "results/fits_table.h"
 
 #include <endian.h>
@@ -25,7 +25,10 @@ typedef struct {
     sl_buffer bytes, stored;
 } fits_table;
 
-bool sl_is_fits_table(sl_bytes start) { return start.size >= 9 && !memcmp(start.data, "SIMPLE  =", 9); }
+bool sl_is_fits_table(sl_bytes start)
+{
+    return start.size >= 9 && !memcmp(start.data, "SIMPLE  =", 9);
+}
 
 /* FITS has only printable ASCII, so any other character becomes "?". */
 static void add_ascii(sl_buffer *bytes, sl_bytes text)
@@ -161,7 +164,8 @@ static void add_number(sl_buffer *bytes, sl_field_type type, sl_packed_cell cell
     else if (null)
         cell.integer = type == SL_FIELD_INT32 ? INT32_MIN : INT64_MIN;
     uint64_t big = htobe64((uint64_t)cell.integer);
-    sl_buffer_append(bytes, (const uint8_t *)&big + sizeof big - forms[type].size, forms[type].size);
+    sl_buffer_append(bytes, (const uint8_t *)&big + sizeof big - forms[type].size,
+                     forms[type].size);
 }
 
 /* A stored row, like each text in it, follows its size. */
@@ -219,7 +223,8 @@ static starling_status write_table(fits_table *table, sl_row_feed *feed, starlin
 {
     const sl_schema *schema = table->schema;
     for (int i = 0; i < schema->column_count; i++)
-        table->widths[i] = schema->columns[i]->type < SL_FIELD_TEXT ? forms[schema->columns[i]->type].size : 1;
+        table->widths[i] =
+            schema->columns[i]->type < SL_FIELD_TEXT ? forms[schema->columns[i]->type].size : 1;
     for (sl_packed_row row; sl_row_feed_next(feed, &row) == SL_FEED_ROW;)
         SL_TRY(store_row(table, &row, err));
     if (fflush(table->scratch) != 0 || fseek(table->scratch, 0, SEEK_SET) != 0)
@@ -244,8 +249,8 @@ static FILE *open_scratch(const sl_whole_file *file)
     return scratch;
 }
 
-starling_status sl_write_fits_table(const sl_whole_file *file, const sl_schema *schema, sl_row_feed *feed,
-                                    starling_error *err)
+starling_status sl_write_fits_table(const sl_whole_file *file, const sl_schema *schema,
+                                    sl_row_feed *feed, starling_error *err)
 {
     if (schema->column_count > MOST_COLUMNS)
         return sl_fail(err, STARLING_BAD_ARGUMENT, "FITS has a limit of %d columns", MOST_COLUMNS);

@@ -127,8 +127,9 @@ static char kind_of_value(const char *value)
     return !digits ? *value : value[digits] && strchr(".eE", value[digits]) ? '.' : '0';
 }
 
-/* Whether the line has a key under one of its outermost, or a kind of value for one, that no line had
- * before. Only such lines are worth parsing twice. A full table only makes more of them look new.
+/* Whether the line has a key under one of its outermost, or a kind of value for one, that no line
+ * had before. Only such lines are worth parsing twice. A full table only makes more of them look
+ * new.
  */
 static bool shows_something_new(json_reader *self)
 {

@@ -142,8 +142,9 @@ static size_t guess_scores(const sl_schema *standard, const sl_added_column *col
     while (at < count && strcasecmp(columns[at].name, "btsbot") != 0)
         at++;
     size_t found = 0;
-    while (++at < count && found < SL_MAX_MODELS - SL_STANDARD_MODELS &&
-           columns[at].type != SL_FIELD_TEXT && !sl_schema_column(standard, columns[at].name))
+    for (at++; at < count && found < SL_MAX_MODELS - SL_STANDARD_MODELS &&
+               columns[at].type != SL_FIELD_TEXT && !sl_schema_column(standard, columns[at].name);
+         at++)
         scores[found++] = columns[at].name;
     return at < count && strcasecmp(columns[at].name, "rock") == 0 ? found : 0;
 }

@@ -34,7 +34,9 @@ static starling_status open_sniffed(const char *path, bool peeks, sl_results **r
     uint8_t start[1024];
     ssize_t got = pread(fileno(file), start, sizeof start, 0);
     if (got < 0) { /* a pipe can show one byte, and still give it */
-        int first = ungetc(getc(file), file);
+        int first = getc(file);
+        if (first != EOF)
+            ungetc(first, file);
         start[0] = (uint8_t)first;
         got = first != EOF;
     }

@@ -12,5 +12,6 @@ starling_status sl_results_open(const char *path, sl_results **results, starling
 starling_status sl_results_check_replaceable(const char *path, const sl_schema *schema,
                                              starling_error *err);
 
-/* As sl_results_open, but it also takes a file with only some of the columns, as `select` writes. */
+/* As sl_results_open, but it also takes a file with only some of the columns, as `select` writes.
+ */
 starling_status sl_results_open_any(const char *path, sl_results **results, starling_error *err);

@@ -24,7 +24,8 @@ static starling_status read_cells(table_reader *self, sl_result *result, starlin
         if (!field || cell.kind == SL_HOLDS_NULL)
             continue;
         if (field->type >= SL_FIELD_TEXT)
-            cell = (sl_file_cell){SL_HOLDS_TEXT, .text = sl_file_cell_text(&cell, self->scratch[i])};
+            cell =
+                (sl_file_cell){SL_HOLDS_TEXT, .text = sl_file_cell_text(&cell, self->scratch[i])};
         sl_value value;
         bool right_kind = sl_cell_value(&cell, field->type, self->file->marks, &value);
         value.null &= right_kind;
@@ -33,7 +34,8 @@ static starling_status read_cells(table_reader *self, sl_result *result, starlin
     return STARLING_OK;
 }
 
-static starling_status next(sl_results *results, sl_result *result, bool *found, starling_error *err)
+static starling_status next(sl_results *results, sl_result *result, bool *found,
+                            starling_error *err)
 {
     table_reader *self = (table_reader *)results;
     for (int i = 0; !self->started && i < results->info.column_count; i++)
@@ -43,14 +45,16 @@ static starling_status next(sl_results *results, sl_result *result, bool *found,
     starling_status status = sl_table_file_next_row(self->file, &outcome, err);
     if (status != STARLING_OK)
         return sl_wrap(err, status, "%s", results->path);
-    if (outcome == SL_ROW_BAD || (outcome == SL_ROW_READ && read_cells(self, result, err) != STARLING_OK))
+    if (outcome == SL_ROW_BAD ||
+        (outcome == SL_ROW_READ && read_cells(self, result, err) != STARLING_OK))
         return sl_wrap(err, STARLING_BAD_INPUT, "%s: %s %zu", results->path, self->file->row_word,
                        self->file->row_number);
     *found = outcome == SL_ROW_READ;
     return STARLING_OK;
 }
 
-static sl_field_type type_with(sl_field_type type, const sl_table_file *file, const sl_file_cell *cell)
+static sl_field_type type_with(sl_field_type type, const sl_table_file *file,
+                               const sl_file_cell *cell)
 {
     if (cell->kind != SL_HOLDS_TEXT)
         return sl_type_with_cell(type, cell, file->marks);
@@ -73,7 +77,8 @@ static starling_status learn_types(table_reader *self, starling_error *err)
          sl_table_file_next_row(file, &outcome, NULL) == STARLING_OK && outcome == SL_ROW_READ;)
         for (size_t i = 0; i < count; i++)
             if (!file->columns[i].skipped)
-                self->header[i].type = type_with(self->header[i].type, file, &file->columns[i].cell);
+                self->header[i].type =
+                    type_with(self->header[i].type, file, &file->columns[i].cell);
     sl_table_file_close(file);
     return STARLING_OK;
 }
@@ -93,8 +98,8 @@ static starling_status start(table_reader *self, bool peeks, starling_error *err
     return sl_results_set_columns(&self->results, self->header, (int)count, NULL, 0, err);
 }
 
-starling_status sl_table_results_open(const char *path, FILE *file, bool peeks, sl_results **results,
-                                      starling_error *err)
+starling_status sl_table_results_open(const char *path, FILE *file, bool peeks,
+                                      sl_results **results, starling_error *err)
 {
     fclose(file);
     table_reader *self = (table_reader *)sl_results_new(sizeof *self, path);

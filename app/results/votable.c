@@ -9,7 +9,8 @@ static const char table_end[] = "</TABLE>\n</RESOURCE>\n</VOTABLE>\n";
 
 bool sl_is_votable(sl_bytes start)
 {
-    return memchr(start.data, '<', SL_MIN(start.size, 4)) && memmem(start.data, start.size, "VOTABLE", 7);
+    return memchr(start.data, '<', SL_MIN(start.size, 4)) &&
+           memmem(start.data, start.size, "VOTABLE", 7);
 }
 
 /* XML has no way to write most control characters, U+FFFE or U+FFFF. */
@@ -66,10 +67,11 @@ void sl_votable_without_data(sl_buffer *text, const sl_schema *schema)
     sl_buffer_text(text, table_end);
 }
 
-starling_status sl_write_votable(const sl_whole_file *file, const sl_schema *schema, sl_row_feed *feed,
-                                 starling_error *err)
+starling_status sl_write_votable(const sl_whole_file *file, const sl_schema *schema,
+                                 sl_row_feed *feed, starling_error *err)
 {
-    static const sl_row_spelling spelling = {"<TR><TD>", "</TD><TD>", "</TD></TR>\n", {"F", "T"}, escape};
+    static const sl_row_spelling spelling = {
+        "<TR><TD>", "</TD><TD>", "</TD></TR>\n", {"F", "T"}, escape};
     sl_buffer text = {0};
     begin_table(&text, schema);
     sl_buffer_text(&text, "<DATA><TABLEDATA>\n");

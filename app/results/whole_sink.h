@@ -1,4 +1,5 @@
-/* The sink of every format that cannot be appended to. Its file appears only once it is complete. */
+/* The sink of every format that cannot be appended to. Its file appears only once it is complete.
+ */
 #pragma once
 
 #include "files/whole_file.h"
@@ -6,8 +7,8 @@
 #include "results/row_feed.h"
 
 /* Writes all the feed's rows, which come with no pause. Messages do not name the file. */
-typedef starling_status sl_whole_writer(const sl_whole_file *file, const sl_schema *schema, sl_row_feed *feed,
-                                        starling_error *err);
+typedef starling_status sl_whole_writer(const sl_whole_file *file, const sl_schema *schema,
+                                        sl_row_feed *feed, starling_error *err);
 
 /* An sl_sink_opener. */
 starling_status sl_whole_sink_open(sl_whole_writer *write, const sl_output_options *options,

@@ -55,7 +55,9 @@ static int disconnect_row(sqlite3_vtab *table) { return plan(table, NULL); }
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
 {
     (void)table;
-    return (*cursor = calloc(1, sizeof(row_cursor))) ? SQLITE_OK : SQLITE_NOMEM;
+    row_cursor *made = calloc(1, sizeof *made);
+    *cursor = (sqlite3_vtab_cursor *)made;
+    return made ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *cursor)

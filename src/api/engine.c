@@ -8,7 +8,7 @@
 /* The size of starling_options in the first release. */
 #define FIRST_OPTIONS_SIZE (offsetof(starling_options, notice_context) + sizeof(void *))
 
-_Static_assert((int)STARLING_BOOM_2026_10 == (int)SL_BOOM_2026_10, "one numbering");
+_Static_assert(+STARLING_BOOM_2026_10 == +SL_BOOM_2026_10, "one numbering");
 
 const char *starling_version(void) { return STARLING_VERSION; }
 

@@ -63,7 +63,7 @@ starling_status starling_villar_covariance(const starling_curves *curves, const 
                                            const double *parameters, double reference_jd,
                                            double *covariance, starling_error *err)
 {
-    _Static_assert((int)STARLING_VILLAR_PARAMETERS == (int)SL_VILLAR_DIMENSIONS, "one layout");
+    _Static_assert(+STARLING_VILLAR_PARAMETERS == +SL_VILLAR_DIMENSIONS, "one layout");
     SL_NEED(curves && object_id && parameters && covariance);
     SL_TRY(sl_check_option("objective", (int)objective, STARLING_OBJECTIVE_BOOM, err));
     sl_villar_fit fit = {.reference_jd = reference_jd};

@@ -43,8 +43,9 @@ static bool names_devices(const char *option, sl_device_choice *choice)
 
 starling_status sl_devices_choose(const char *option, sl_device_choice *choice, starling_error *err)
 {
-    *choice = (sl_device_choice){.automatic = !option || !strcasecmp(option, "auto")};
-    if (!choice->automatic && !strcasecmp(option, "cpu"))
+    option = option ? option : "auto";
+    *choice = (sl_device_choice){.automatic = !strcasecmp(option, "auto")};
+    if (!strcasecmp(option, "cpu"))
         return STARLING_OK;
     for (int i = 0; i < SL_BACKEND_KINDS && sl_backend_kinds[i]->count_devices; i++) {
         sl_device_choice tried = {sl_backend_kinds[i], 1, .automatic = choice->automatic};

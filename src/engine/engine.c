@@ -31,7 +31,10 @@ static void *start_devices(void *argument)
     return NULL;
 }
 
-static sl_tasks model_tasks(const sl_engine *engine) { return (1u << engine->models.count) - 1; }
+static sl_tasks model_tasks(const sl_engine *engine)
+{
+    return (1u << (unsigned)engine->models.count) - 1;
+}
 
 /* Those of the `wanted` tasks that a kind of backend takes. `listener` hears of the models left. */
 static sl_tasks tasks_taken(const sl_engine *engine, const sl_backend_kind *kind, sl_tasks wanted,

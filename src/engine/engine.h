@@ -18,7 +18,7 @@ typedef struct {
     const char *device; /* "auto" (or NULL), "cpu", "cuda" or "cuda:0,1" */
     sl_model_choice models;
     bool no_classify, no_fit, no_forecast;
-    bool models_on_demand;     /* missing default models fail only an alert that needs them */
+    bool models_on_demand; /* missing default models fail only an alert that needs them */
     sl_boom_version boom;
     starling_objective objective;
     starling_edge_stamps edge_stamps;
@@ -53,7 +53,8 @@ starling_status sl_engine_open(const sl_engine_options *options, sl_engine **eng
 void sl_engine_close(sl_engine *engine); /* accepts NULL; its batches are freed first */
 const sl_engine_info *sl_engine_about(const sl_engine *engine);
 
-/* From now on it follows these rules for one survey's alerts. Not while a batch is being prepared. */
+/* From now on it follows these rules for one survey's alerts. Not while a batch is being prepared.
+ */
 void sl_engine_follow(sl_engine *engine, sl_survey_id survey, const sl_boom_rules *rules);
 
 /* An empty batch with room for info.batch_size alerts; NULL if memory runs out. */

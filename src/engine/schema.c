@@ -41,7 +41,8 @@ starling_status sl_engine_compute_groups(sl_engine *engine, const char *groups, 
     sl_schema *schema;
     SL_TRY(sl_engine_schema(sl_engine_about(engine), SL_ROWS_ALERTS, &schema, err));
     starling_status status = sl_schema_choose(schema, groups, err);
-    for (sl_survey_id survey = 0; status == STARLING_OK && (int)survey < SL_SURVEY_COUNT; survey++) {
+    for (sl_survey_id survey = 0; status == STARLING_OK && (int)survey < SL_SURVEY_COUNT;
+         survey++) {
         sl_boom_rules rules = *sl_survey_rules(survey, sl_engine_about(engine)->boom);
         for (int i = 0; i < schema->column_count; i++) {
             int rule = sl_rule_of_field(schema->columns[i]);

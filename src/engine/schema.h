@@ -17,4 +17,5 @@ int sl_rule_of_field(const sl_field *field);
 
 /* Later BOOM's groups of columns are computed only if the engine's version has them, or they are
  * among these, which are given as to sl_schema_choose. */
-starling_status sl_engine_compute_groups(sl_engine *engine, const char *groups, starling_error *err);
+starling_status sl_engine_compute_groups(sl_engine *engine, const char *groups,
+                                         starling_error *err);

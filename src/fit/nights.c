@@ -1,5 +1,7 @@
 #include "fit/nights.h"
 
+#include "science/median.h"
+
 #include <stdlib.h>
 
 static const double NIGHT_DAYS = 0.5;
@@ -12,25 +14,7 @@ static const double MOST_FADE = 6;   /* across a gap, however long */
 /* Reorders `values`, of which there is at least one. Of two middle ones, gives the lower. */
 static double median(double *values, size_t count)
 {
-    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1, middle = high / 2;
-    while (low < high) {
-        double pivot = values[middle];
-        ptrdiff_t i = low, j = high;
-        while (i <= j) {
-            while (values[i] < pivot)
-                i++;
-            while (values[j] > pivot)
-                j--;
-            if (i <= j) {
-                double moved = values[i];
-                values[i++] = values[j];
-                values[j--] = moved;
-            }
-        }
-        low = j < middle ? i : low;
-        high = i > middle ? j : high;
-    }
-    return values[middle];
+    return sl_value_of_rank(values, count, (count - 1) / 2);
 }
 
 typedef struct {

@@ -60,7 +60,7 @@ typedef struct {
     char counterpart_id[SL_NAME_SIZE]; /* another survey's object, whose points it has; or empty */
     sl_stored_facts facts;
     sl_buffer outburst_points; /* an array of sl_outburst_point, with facts.outburst */
-    void *receipt;                     /* the source's own, handed back to its `acknowledge` */
+    void *receipt;             /* the source's own, handed back to its `acknowledge` */
 } sl_alert;
 
 void sl_alert_clear(sl_alert *alert); /* keeps its memory for the next one */

@@ -84,7 +84,7 @@ typedef struct {
     const sl_field **columns; /* the fields that have a flat name */
     int column_count;
     sl_row_kind kind;
-    int added_count; /* the length of a result's `added` */
+    int added_count;       /* the length of a result's `added` */
     uint64_t also_default; /* a bit for each column group that is on by default, though `off` */
     int model_count;
     char models[SL_MAX_MODELS][SL_NAME_SIZE]; /* the standard ones first */
@@ -100,8 +100,8 @@ void sl_schema_free(sl_schema *schema); /* accepts NULL */
 starling_status sl_schema_of_documents(const char *const *extra_models, int extra_count,
                                        sl_schema **schema, starling_error *err);
 
-/* As later BOOM does, gives the fit's keys A_ZTF_r and the like to the magnitudes. The fluxes become
- * A_flux_ZTF_r. Only `name` changes. */
+/* As later BOOM does, gives the fit's keys A_ZTF_r and the like to the magnitudes. The fluxes
+ * become A_flux_ZTF_r. Only `name` changes. */
 void sl_schema_key_fit_by_magnitudes(sl_schema *schema);
 #define SL_KEY_OF_FIT_FLUX "A_flux_ZTF_r"
 

@@ -125,6 +125,7 @@ starling_status sl_schema_choose(sl_schema *schema, const char *groups, starling
     if (!*word)
         return refuse_group(word, 0, err);
     uint64_t bits = strchr("+-", *word) ? groups_named(schema, "default", strlen("default")) : 0;
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strspn stops at the NUL */
     for (size_t length; *word; word += length + strspn(word + length, between)) {
         bool drops = *word == '-';
         word += drops || *word == '+';

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these join names and designators */
 /* clang-format off */
 #define MEMBER(member) (((PARENT *)NULL)->member)
 #define TYPE_OF(member)                                                                            \
@@ -443,3 +444,4 @@ const sl_field_row sl_result_rows[] = {
      .offset = offsetof(sl_result, untrained), .size = sizeof(bool)},
     {0}};
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -15,9 +15,9 @@ struct sl_field_row {
     size_t offset, size; /* within the parent's struct */
     const sl_field_row *members;
     const char *band;
-    const char *in; /* the name of its column group, which its members inherit */
+    const char *in;                   /* the name of its column group, which its members inherit */
     const sl_column_group *stored_in; /* in its place, for a row that only documents have */
-    bool guarded;   /* the group's struct starts with `present` */
+    bool guarded;                     /* the group's struct starts with `present` */
     size_t only_if; /* one more than the offset in the parent of a bool that must be true; or 0 */
     bool nullable, nan_on_wire;
     bool of_fits;     /* at the top: a table's results have it too */

@@ -47,10 +47,10 @@ typedef struct {
     /* Of a forced point, as the survey gave them; 0 if not known, as in a history file. */
     float exposure_limit; /* its diffmaglim */
     float given_flux;     /* microjansky; `flux` may have been through a float32 magnitude */
-    uint8_t band;       /* starling_band */
-    uint8_t survey;     /* sl_survey_id */
-    uint8_t kind;       /* sl_point_kind */
-    uint8_t state;      /* sl_point_state */
+    uint8_t band;         /* starling_band */
+    uint8_t survey;       /* sl_survey_id */
+    uint8_t kind;         /* sl_point_kind */
+    uint8_t state;        /* sl_point_state */
     uint8_t programid;
     bool negative; /* the source marks it as fainter than the template */
     bool weak;     /* it has a magnitude, and is under SL_STRONG_SNR */

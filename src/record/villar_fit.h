@@ -20,9 +20,9 @@ enum {
 typedef struct {
     double values[SL_VILLAR_PARAMETERS], errors[SL_VILLAR_PARAMETERS];
     double peak_jd, peak_jd_err;
-    double peak_mag, peak_mag_err; /* AB */
+    double peak_mag, peak_mag_err;                                 /* AB */
     double a_mag, a_mag_err, extra_sigma_mag, extra_sigma_mag_err; /* as later BOOM stores them */
-    int32_t n_points;              /* after merging and the cut in phase */
+    int32_t n_points; /* after merging and the cut in phase */
 } sl_villar_band;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     double reduced_chi2, chi2_per_dof, cost;
     float freedom_used; /* by the model: fewer than its 12 parameters, which have priors */
     int32_t n_rejected;
-    double peak_flux; /* microjansky */
+    double peak_flux;     /* microjansky */
     double brightest_mag; /* the same, AB */
     double reference_jd;
     double g_minus_r, g_minus_r_err; /* at the r peak */

@@ -46,7 +46,7 @@ static void note_forced(const sl_point *point, sl_detection_span *span)
 sl_detection_span sl_detection_span_of(const sl_photometry *known, sl_survey_id survey)
 {
     sl_detection_span span = {.present = true,
-.first_activity_jd = NAN,
+                              .first_activity_jd = NAN,
                               .last_detection_jd = NAN,
                               .first_pos_jd = NAN,
                               .first_forced_jd = NAN};

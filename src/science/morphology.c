@@ -25,7 +25,8 @@ static bool is_untrailed(const sl_asteroid_alert *night, size_t count)
     for (size_t i = 0; i < count; i++)
         exposure =
             fmax(exposure, isnan(night[i].exptime) ? USUAL_EXPOSURE_SECONDS : night[i].exptime);
-    sl_direction from = sl_direction_of(night->ra, night->dec), to = sl_direction_of(last->ra, last->dec);
+    sl_direction from = sl_direction_of(night->ra, night->dec),
+                 to = sl_direction_of(last->ra, last->dec);
     double arcsec = SL_ARCSEC_PER_DEGREE * sl_angle_of_chord_squared(sl_chord_squared(&from, &to));
     return seconds >= SHORTEST_ARC_SECONDS && arcsec / seconds * exposure <= LONGEST_TRAIL_ARCSEC;
 }

@@ -98,8 +98,8 @@ static void compare(comparison *self, sl_asteroid_history history, sl_asteroid_b
         .d14 = median_sigmas(self, 14),
         .d30 = median_sigmas(self, SL_ACTIVITY_DAYS),
         .scatter = (float)self->scatter,
-        .baseline = (float)((baseline.h + dimming_now - alert->mag) /
-                            hypot(alert->mag_err, self->scatter)),
+        .baseline =
+            (float)((baseline.h + dimming_now - alert->mag) / hypot(alert->mag_err, self->scatter)),
     };
     out->present = isfinite(out->d30) || points->size > 0 || isfinite(out->baseline);
 }

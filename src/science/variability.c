@@ -17,8 +17,9 @@ static size_t gather(const sl_photometry *known, sl_survey_id survey, int band, 
         const sl_point *point = &known->points[i];
         if (point->band == band && point->survey == survey && point->kind == SL_KIND_FORCED &&
             sl_point_is_measured(point) && (count == 0 || point->jd > samples[count - 1].jd))
-            samples[count++] = (sample){
-                point->jd, point->given_flux != 0 ? point->given_flux : point->flux, point->flux_err};
+            samples[count++] =
+                (sample){point->jd, point->given_flux != 0 ? point->given_flux : point->flux,
+                         point->flux_err};
     }
     return count;
 }

@@ -1,4 +1,5 @@
-/* How much each band's forced fluxes vary, by the indices of Sokolovsky et al. 2017, MNRAS 464, 274.
+/* How much each band's forced fluxes vary, by the indices of Sokolovsky et al. 2017, MNRAS 464,
+ * 274.
  */
 #pragma once
 

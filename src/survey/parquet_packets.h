@@ -14,5 +14,5 @@ void sl_parquet_packets_close(sl_parquet_packets *packets); /* accepts NULL */
 
 /* `packet` is borrowed until the next call, and empty at the end. After a failure there is no more.
  */
-starling_status sl_parquet_packets_next(sl_parquet_packets *packets, sl_bytes *packet,
+starling_status sl_parquet_packets_next(sl_parquet_packets *self, sl_bytes *packet,
                                         starling_error *err);

@@ -128,7 +128,7 @@ def table():
         " 60000.5    zg         19.2    0.1\n",
         "id\ttime\tband\tflux\tflux_err\tzp\nx\t60000.5\tg\t1e2\t10\t23.9\n",
         "SNID: 1\nZP_FLUXCAL: 31.4\nVARLIST: MJD FLT FLUXCAL FLUXCALERR\nOBS: 60000 g 90 9\nEND:\n",
-        '{"objectId": "a", "candidates": [{"jd": 2460000.5, "fid": 1, "magpsf": 19, "sigmapsf": 1}]}',
+        '{"candidates": [{"jd": 2460000.5, "fid": 1, "magpsf": 19, "sigmapsf": 1}]}',
         "MJD,g,e_g,r,e_r\n60000,19,0.1,,\n",
     ]
     columns = {"mjd": [60000.5], "band": ["g"], "flux": [0.1], "flux_err": [0.01]}

@@ -41,7 +41,7 @@ def test_verdicts_and_filters_outlast_a_reload_and_exports_stay_text(starling, r
         set("match", "any"); set("verdict", "saved"); set("sort", "right ascension");
         return got""",
     )
-    assert first == [["saved", "rejected", "", "saved"], ["tns at 0.5″: <b>2025a @Ia"], names[1:]]  # noqa: RUF001
+    assert first == [["saved", "rejected", "", "saved"], ["tns at 0.5″: <b>2025a @Ia"], names[1:]]
 
     listed, tally, table, targets = ask(
         page,

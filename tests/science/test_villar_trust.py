@@ -106,7 +106,9 @@ def test_limits_are_checked_and_do_not_steer(enrich, tmp_path):
         for fid in (1, 2)
     ]
     limits = [[], [limit(-25)], [limit(2.5)], [limit(-8.6)]]  # none, kept, false, broken
-    (tmp_path / "in.avro").write_bytes(container(alert(i, [*x, *seen]) for i, x in enumerate(limits)))
+    (tmp_path / "in.avro").write_bytes(
+        container(alert(i, [*x, *seen]) for i, x in enumerate(limits))
+    )
     fits = [row["villar_fit"] for row in enrich(tmp_path / "in.avro", "--no-classify")]
     assert [fit["breaks_limits"] for fit in fits] == [False, False, False, True]
     assert len({fit["cost"] for fit in fits}) == 1

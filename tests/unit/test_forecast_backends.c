@@ -71,12 +71,14 @@ static void check_batches_do_not_matter(const sl_backend_kind *kind, int count)
     backend->close(backend);
 }
 
-/* Times from seconds to years apart, any brightness, and errors from tiny to as large as the flux. */
+/* Times from seconds to years apart, any brightness, and errors from tiny to as large as the flux.
+ */
 static sl_photometry wild_points(sl_random *random)
 {
     sl_photometry points = {0};
     double step = exp(sl_random_uniform(random, -12, 4));
-    double level = sl_random_uniform(random, 12, 21), scatter = exp(sl_random_uniform(random, -8, 0.5));
+    double level = sl_random_uniform(random, 12, 21),
+           scatter = exp(sl_random_uniform(random, -8, 0.5));
     double error = exp(sl_random_uniform(random, -12, 0)), jd = SUPERNOVA_PEAK_JD;
     for (int left = (int)exp(sl_random_uniform(random, 1, 7)); left > 0; left--) {
         jd += step * sl_random_uniform(random, 0, 1);

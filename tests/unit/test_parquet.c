@@ -5,6 +5,7 @@
 #include "support/check.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +16,8 @@ static const char *const texts[] = {"", "short", "longer than twelve bytes, and 
 static FILE *written(const char *query, const char *options)
 {
     FILE *out = tmpfile();
+    if (!out)
+        abort();
     sl_duckdb duck;
     sl_buffer sql = {0};
     sl_duck_result result;

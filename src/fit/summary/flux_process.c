@@ -80,6 +80,7 @@ void sl_process_solve(sl_flux_process *process)
     process->roughness = dot(process->whitened, process->whitened, count) / count;
     memcpy(process->weights, process->whitened, (size_t)count * sizeof(double));
     for (int i = count - 1; i >= 0; i--) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): count is at most SL_PROCESS_POINTS */
         double weight = process->weights[i] *= process->factor[i][i];
         for (int above = 0; above < i; above++)
             process->weights[above] -= process->factor[i][above] * weight;

@@ -76,7 +76,8 @@ static void derive(const sl_photometry *curve, bool strong_only, double inputs[I
     inputs[DERIVED_maxmag_so_far] = faintest;
 }
 
-bool sl_features_compute(const sl_alert *alert, const sl_light_curves *curves, const sl_boom_rules *rules, sl_feature_set set,
+bool sl_features_compute(const sl_alert *alert, const sl_light_curves *curves,
+                         const sl_boom_rules *rules, sl_feature_set set,
                          float features[SL_FEATURE_COUNT], sl_reasons *reasons)
 {
     double inputs[INPUT_COUNT];

@@ -32,7 +32,8 @@ static const char *why_rock(const sl_alert *alert, const sl_boom_rules *rules)
         return NULL;
     if (INPUT(ssmagnr) >= 0)
         return "0 <= ssdistnr < 12 and ssmagnr >= 0";
-    if (rules->interlopers && alert->facts.geometry.present && sl_names_a_comet(candidate->ssnamenr))
+    if (rules->interlopers && alert->facts.geometry.present &&
+        sl_names_a_comet(candidate->ssnamenr))
         return "0 <= ssdistnr < 12 from a comet with an orbit";
     return NULL;
 }
@@ -97,7 +98,8 @@ static sl_sso solar_system_match(const sl_candidate *candidate)
     return sso;
 }
 
-void sl_ztf_flags(const sl_alert *alert, const sl_boom_rules *rules, sl_properties *properties, sl_property_notes *notes)
+void sl_ztf_flags(const sl_alert *alert, const sl_boom_rules *rules, sl_properties *properties,
+                  sl_property_notes *notes)
 {
     const sl_candidate *candidate = &alert->candidate;
     notes->rock = why_rock(alert, rules);

@@ -8,7 +8,7 @@
 
 /* A record's slots: each of the candidate's numbers, and then these. */
 enum { OWN_CANDID = SL_ZTF_FIELD_COUNT, FID, ISDIFFPOS, SSNAMENR, CANDID, OBJECT_ID, PUBLISHER };
-static_assert((int)PUBLISHER < (int)SL_FORM_STAMP_SLOT, "a record has a slot for every field");
+static_assert(+PUBLISHER < +SL_FORM_STAMP_SLOT, "a record has a slot for every field");
 
 #define QUOTE(name) #name,
 static const char *const candidate_names[] = {SL_ZTF_FIELDS(QUOTE) "candid", "fid", "isdiffpos",
@@ -24,7 +24,8 @@ enum { POINT_FLUX = POINT_OWN, POINT_FLUX_ERR, POINT_MAGZPSCI, POINT_PROCSTATUS,
 static const char *const history_names[] = {"jd",       "fid",        "programid", "magpsf",
                                             "sigmapsf", "diffmaglim", "isdiffpos"};
 static const char *const forced_names[] = {
-    "jd", "fid", "programid", "forcediffimflux", "forcediffimfluxunc", "magzpsci", "procstatus", "diffmaglim"};
+    "jd",       "fid",        "programid", "forcediffimflux", "forcediffimfluxunc",
+    "magzpsci", "procstatus", "diffmaglim"};
 
 /* A fid or programid, which data frames turn into reals; -1 if it is no small whole number. */
 static int64_t code(const sl_avro_value *value)

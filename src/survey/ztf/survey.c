@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-static_assert((int)SL_ZTF_FIELD_COUNT <= (int)SL_MAX_FIELDS, "a candidate holds every field");
+static_assert(+SL_ZTF_FIELD_COUNT <= +SL_MAX_FIELDS, "a candidate holds every field");
 
 #define QUOTE(name) #name,
 const char *const sl_ztf_field_names[SL_ZTF_FIELD_COUNT] = {SL_ZTF_FIELDS(QUOTE)};

@@ -125,7 +125,7 @@ void sl_band_map_settle(sl_band_map *map)
         lettered |= strcmp(entry->name, "X") == 0; /* a survey ran out of letters */
     }
     for (sl_band_name *entry = map->names; entry < map->names + map->count; entry++) {
-        if (!entry->doubtful)
+        if (!entry->doubtful || entry->band < 0)
             continue;
         bool apart = certain >> entry->band & 1;
         if (entry->band == STARLING_BAND_Y || entry->band == STARLING_BAND_Z)

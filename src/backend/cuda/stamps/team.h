@@ -25,7 +25,7 @@ TEAM_FUNCTION uint32_t swap_bytes(uint32_t word) { return __byte_perm(word, 0, 0
 TEAM_FUNCTION uint32_t reverse_bits(uint32_t word) { return __brev(word); }
 #else
 #define TEAM_FUNCTION static inline
-#define EACH_THREAD(thread) for (unsigned thread = 0; (thread) < TEAM_THREADS; (thread)++)
+#define EACH_THREAD(thread) for (unsigned(thread) = 0; (thread) < TEAM_THREADS; (thread)++)
 
 TEAM_FUNCTION void team_add(uint32_t *word, uint32_t value) { *word += value; }
 TEAM_FUNCTION void team_or(uint32_t *word, uint32_t bits) { *word |= bits; }
@@ -43,5 +43,5 @@ TEAM_FUNCTION uint32_t reverse_bits(uint32_t word)
 
 /* Each thread's share of `count` items. */
 #define SHARE_OF(item, count, thread)                                                              \
-    for (unsigned item = (thread); (item) < (count); (item) += TEAM_THREADS)
+    for (unsigned(item) = (thread); (item) < (count); (item) += TEAM_THREADS)
 /* clang-format on */
