@@ -18,7 +18,9 @@ static void for_each_alert(sl_bytes packet, sl_alert *alert, void (*use)(void *)
     REQUIRE(reader);
     for (sl_packet_start(reader, packet); sl_packet_has_more(reader); sl_alert_clear(alert)) {
         starling_error err = {0};
-        if (accepted(sl_packet_next(reader, alert, &err), &err))
+        starling_status status = sl_packet_next(reader, alert, &err);
+        bool told_before = status != STARLING_OK && err.status == status; /* of a missing schema */
+        if (!told_before && accepted(status, &err))
             use(context);
     }
     sl_packet_reader_free(reader);

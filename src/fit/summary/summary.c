@@ -162,9 +162,14 @@ static void fill_grid(const smoothing *self, grid *curve)
     double centre = self->origin_jd + QUICKEST_AT;
     double from = asinh((self->first_jd - centre) / QUICK),
            to = asinh((self->last_jd - centre) / QUICK);
+    double power = exp(from), step = exp((to - from) / (GRID - 1)); /* spares each point a sinh */
     for (int i = 0; i < GRID; i++) {
-        curve->jd[i] = centre + QUICK * sinh(from + (to - from) * i / (GRID - 1));
-        sl_process_means(&self->process, time_of(self, curve->jd[i]), curve->fluxes[i]);
+        double u = from + (to - from) * i / (GRID - 1), days = QUICK * (power - 1 / power) / 2;
+        power *= step;
+        curve->jd[i] = centre + days;
+        sl_process_time time = fabs(days) < STIFF ? sl_process_time_of(sqrt(3) * u / LENGTH)
+                                                  : time_of(self, curve->jd[i]);
+        sl_process_means(&self->process, time, curve->fluxes[i]);
     }
 }
 

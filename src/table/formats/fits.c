@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MAX_CHUNK_ROWS = 4096, MAX_EXTENSIONS = 100000 };
+enum { MAX_CHUNK_ROWS = 4096, MAX_EXTENSIONS = 100000, MAX_FITS_COLUMNS = 999 };
 
 /* One column's values in the current chunk of rows. */
 typedef struct {
@@ -38,19 +39,37 @@ static starling_status check(int fault, starling_error *err)
                    fault == READ_ERROR || fault == END_OF_FILE ? "it ends early" : cause);
 }
 
+/* CFITSIO allocates for the columns that a table's eighth card declares, whatever it holds. */
+static bool is_unsound_table(int descriptor, LONGLONG header)
+{
+    enum { CARD = 80, TFIELDS_AT = 7 * CARD };
+    char cards[8 * CARD + 1] = "", *end;
+    if (pread(descriptor, cards, sizeof cards - 1, header) <= 0 || !memmem(cards, CARD, "TABLE", 5))
+        return false;
+    long columns = strtol(cards + TFIELDS_AT + 9, &end, 10);
+    return strncmp(cards + TFIELDS_AT, "TFIELDS =", 9) != 0 || columns < 0 ||
+           columns > MAX_FITS_COLUMNS || !strchr(" /", *end);
+}
+
 static starling_status open_fits(sl_open_table *self, starling_error *err)
 {
     fits_table *fits = self->state;
     char path[32]; /* a user's own path could be taken for an address or a filter */
     snprintf(path, sizeof path, "/proc/self/fd/%d", self->source.descriptor);
-    int fault = 0, units = 0;
+    int fault = 0;
     fits_open_diskfile(&fits->file, path, READONLY, &fault);
-    SL_TRY(check(fault, err));
-    fits_get_num_hdus(fits->file, &units, &fault);
-    if (units > MAX_EXTENSIONS)
-        return sl_fail(err, STARLING_BAD_INPUT, "has more than the limit of %d extensions",
-                       MAX_EXTENSIONS);
-    self->count = units > 1 ? (size_t)units - 1 : 0;
+    while (!fault) {
+        LONGLONG next_header = 0;
+        fits_get_hduaddrll(fits->file, NULL, NULL, &next_header, &fault);
+        if (is_unsound_table(self->source.descriptor, next_header))
+            return sl_fail(err, STARLING_BAD_INPUT, "damaged FITS: a table has no valid TFIELDS");
+        if (fits_movrel_hdu(fits->file, 1, NULL, &(int){0}))
+            break;
+        if (++self->count == MAX_EXTENSIONS)
+            return sl_fail(err, STARLING_BAD_INPUT, "has more than the limit of %d extensions",
+                           MAX_EXTENSIONS);
+    }
+    fits_clear_errmsg();
     return check(fault, err);
 }
 

@@ -147,7 +147,7 @@ static cudaError_t run_last_stage(const pass &p, const half *patches, float *sum
         SL_CUDA_PASS(run_layer<EXPAND>(
             p, {convolved, tiles, bias, stage.norms[b], NULL, hidden, NULL, HIDDEN, p.count}));
         SL_CUDA_PASS(run_layer<PROJECT>(p, {hidden,
-                                            tiles + HIDDEN * CHANNELS * weight_halves(3),
+                                            tiles + HIDDEN * CHANNELS,
                                             bias + HIDDEN,
                                             {},
                                             taps(b + 1),

@@ -149,7 +149,7 @@ SL_DEVICE void run_block(float (&x)[GROUPS][4], const stage_view &stage, int blo
 #pragma unroll
     for (int step = 0; step < GROUPS / 2; step++)
         load_matrices_transposed(convolved.high[step], own_row + step * 16 * PLANE_BYTES);
-    add_mlp<0>(x, convolved, stage.norms[block], biases, EXPANSION * CHANNELS, weights);
+    add_mlp(x, convolved, stage.norms[block], biases, EXPANSION * CHANNELS, weights);
     add_bias(x, biases + EXPANSION * CHANNELS);
 }
 

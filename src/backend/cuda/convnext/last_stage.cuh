@@ -36,7 +36,7 @@ __host__ __device__ constexpr int inputs(layer which)
 
 __host__ __device__ constexpr int layer_halves(layer which)
 {
-    return which == EXPAND || which == PROJECT ? weight_halves(3) : 2;
+    return which == EXPAND || which == PROJECT ? 1 : 2;
 }
 
 struct arguments {
@@ -73,9 +73,12 @@ SL_DEVICE void load_inputs(operand<STEPS> &rows, const arguments &a, int first_s
 #pragma unroll
     for (int step = 0; LAYER != DOWNSAMPLE && step < STEPS; step++) {
         const uint4 *from = (const uint4 *)a.in + fragment_index(first_step + step, 2 * FRAGMENTS);
-        uint4 high = __ldcg(from), low = __ldcg(from + FRAGMENTS * 32);
+        uint4 high = __ldcg(from);
         memcpy(rows.high[step], &high, sizeof high);
-        memcpy(rows.low[step], &low, sizeof low);
+        if (layer_halves(LAYER) == 2) {
+            uint4 low = __ldcg(from + FRAGMENTS * 32);
+            memcpy(rows.low[step], &low, sizeof low);
+        }
     }
 }
 
@@ -99,7 +102,7 @@ SL_DEVICE void leave_residual(float (&x)[GROUPS][4], const arguments &a, int col
     }
 }
 
-template <int GROUPS>
+template <layer LAYER, int GROUPS>
 SL_DEVICE void store_for_next_layer(const float (&x)[GROUPS][4], const arguments &a, int column)
 {
     operand<GROUPS / 2> rows;
@@ -110,7 +113,8 @@ SL_DEVICE void store_for_next_layer(const float (&x)[GROUPS][4], const arguments
         uint4 *to = (uint4 *)a.out + fragment_index(column / 16 + step, 2 * fragments);
         const uint32_t *high = rows.high[step], *low = rows.low[step];
         to[0] = {high[0], high[1], high[2], high[3]};
-        to[fragments * 32] = {low[0], low[1], low[2], low[3]};
+        if (LAYER != EXPAND)
+            to[fragments * 32] = {low[0], low[1], low[2], low[3]};
     }
 }
 
@@ -134,8 +138,9 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
     constexpr int STEPS = stream::TILE_BYTES / (GROUPS * 256), TILES = inputs(LAYER) / 16 / STEPS;
     constexpr int HALVES = layer_halves(LAYER);
     static_assert(HALVES == 1 || 16 * STEPS == SLICE);
-    constexpr int AHEAD = SL_MIN(TILES, 16 / STEPS); /* tiles' worth of inputs in registers */
-    constexpr int CENTRE_TAP = BIAS_TAP / 2;         /* the only one that meets a pixel */
+    constexpr int AHEAD =
+        SL_MIN(TILES, 32 / HALVES / STEPS);  /* tiles' worth of inputs in registers */
+    constexpr int CENTRE_TAP = BIAS_TAP / 2; /* the only one that meets a pixel */
     constexpr bool NORMALISED = LAYER == EXPAND || LAYER == JUNCTION;
     extern __shared__ __align__(128) char shared[];
     int column = blockIdx.y * COLUMNS;
@@ -166,14 +171,14 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
     for (int tile = 0; tile < TILES; tile++) {
         if (NORMALISED)
             add_moments(m, rows[tile % AHEAD].high);
-        multiply<2, HALVES>(x, rows[tile % AHEAD], weights);
+        multiply<HALVES, HALVES>(x, rows[tile % AHEAD], weights);
         if (tile + AHEAD < TILES)
             load_inputs<LAYER>(rows[tile % AHEAD], a, (tile + AHEAD) * STEPS);
     }
 
     if (NORMALISED) {
         float scales[2];
-        inverse_spreads(scales, m, a.norm);
+        inverse_spreads(scales, m, a.norm, LAYER == EXPAND ? HIDDEN_SCALE : 1);
         finish_norm(x, scales, bias);
     } else {
         add_bias(x, bias);
@@ -184,7 +189,7 @@ static __global__ void __launch_bounds__(GROUP_THREADS, 2)
     if (LAYER == JUNCTION)
         store_for_head(x, a, column);
     else
-        store_for_next_layer(x, a, column);
+        store_for_next_layer<LAYER>(x, a, column);
 }
 
 } // namespace convnext::last_stage

@@ -4,12 +4,13 @@
  * is [input / 16][output / 8][input / 8 % 2][output % 8][input % 8], which both ldmatrix and wgmma
  * read without bank conflicts. Narrower networks are padded with zeros to the widths below.
  *
- * Rounding errors of many layers add up in the logit, so most operands are split: a float16 high
- * half, and a float16 low half that holds what the first left out. A split matrix is the tiles of
- * its high halves, then those of its low ones.
+ * The matrices between stages and their inputs are split: a float16 high half, and a float16 low
+ * half that holds what the first left out. A split matrix is the tiles of its high halves, then
+ * those of its low ones. Splitting the blocks too would cost 40% more time for a third less error.
  *
  * A LayerNorm's scale, shift and mean are folded into the matrix that follows it. A block's gamma,
- * and the half in its GELU, are folded into its projection. */
+ * and the half in its GELU, are folded into its projection. Hidden values are kept HIDDEN_SCALE
+ * times as large, which saves the GELU an instruction. */
 #pragma once
 
 #include "backend/cuda/classifier.cuh"
@@ -25,6 +26,7 @@ constexpr int TAPS_SIDE = 7;      /* of the depthwise kernel */
 constexpr int PATCH_PIXELS = 4;   /* a downsample reads 2x2 */
 constexpr int SLICE = 128;        /* inputs of a downsample or the junction, split as one matrix */
 constexpr int MAX_JUNCTION = 512; /* outputs of the head's first joint layer */
+constexpr float HIDDEN_SCALE = 0.125f;
 
 /* Stage 0 keeps, for each channel, 8 pairs of neighbouring taps by 7 rows, then the bias. */
 constexpr int TAP_TABLE_WORDS = 8 * 8;
@@ -36,13 +38,6 @@ constexpr int NARROW_COLUMNS = 64, WIDE_COLUMNS = 128;
 
 __host__ __device__ constexpr int stage_channels(int stage) { return 64 << stage; }
 __host__ __device__ constexpr int stage_side(int stage) { return 15 >> stage; }
-
-/* Float16 values to a weight in a stage's blocks. Split, the first stage's would no longer stay in
- * shared memory; the last stage's are half of the network, and add little error. */
-__host__ __device__ constexpr int weight_halves(int stage)
-{
-    return stage == 3 || stage == 0 ? 1 : 2;
-}
 
 /* Warpgroups that share rows, each summing its part of every product from its own run of tiles. */
 __host__ __device__ constexpr int stage_parts(int stage) { return stage == 2 ? 2 : 1; }
@@ -70,8 +65,7 @@ __host__ __device__ constexpr int entry_inputs(int stage)
 __host__ __device__ constexpr int stage_weights(int stage, int blocks)
 {
     return stage_channels(stage) *
-           (2 * entry_inputs(stage) +
-            blocks * weight_halves(stage) * 2 * EXPANSION * stage_channels(stage));
+           (2 * entry_inputs(stage) + blocks * 2 * EXPANSION * stage_channels(stage));
 }
 
 /* Byte offsets into the packed weights, which start with the head's. */

@@ -175,8 +175,8 @@ SL_DEVICE void run_block(float (&x)[S::GROUPS][4], const stage_view &stage, int 
         sl_load_matrices(convolved.high[step], sl_shared_address(own_matrices<S>(me) + step * 16));
     if (S::PARTS > 1)
         sync_team<S>(me); /* the second part will write over these rows */
-    add_mlp<STAGE>(x, convolved, stage.norms[block], biases + me.part * (HIDDEN / S::PARTS),
-                   HIDDEN / S::PARTS, weights);
+    add_mlp(x, convolved, stage.norms[block], biases + me.part * (HIDDEN / S::PARTS),
+            HIDDEN / S::PARTS, weights);
 }
 
 template <int STAGE>

@@ -244,12 +244,14 @@ static half *put_block(half *tiles, float *biases, const sl_convnext_block *bloc
 {
     int channels = stage_channels(s), hidden = EXPANSION * channels;
     matrix expand, project;
-    describe(&expand, &block->expand, channels, weight_halves(s));
+    describe(&expand, &block->expand, channels, 1);
     fold_norm(&expand, &block->norm, block->expand.bias, biases);
     fold_mean(&expand);
-    describe(&project, &block->project, hidden, weight_halves(s));
+    for (int o = 0; o < expand.outputs; o++)
+        biases[o] *= HIDDEN_SCALE;
+    describe(&project, &block->project, hidden, 1);
     for (int c = 0; c < project.outputs; c++) {
-        project.gain[c] = block->gamma[c] / 2;
+        project.gain[c] = block->gamma[c] / 2 / HIDDEN_SCALE;
         biases[hidden + c] = block->gamma[c] * block->project.bias[c];
     }
     if (s == 3) {

@@ -100,23 +100,27 @@ template <int STEPS> SL_DEVICE void add_moments(moments &m, const uint32_t (&row
     }
 }
 
-SL_DEVICE void inverse_spreads(float (&scales)[2], const moments &m, norm_shape norm)
+SL_DEVICE void inverse_spreads(float (&scales)[2], const moments &m, norm_shape norm, float gain)
 {
     int own = threadIdx.x % 32 / 4;
 #pragma unroll
     for (int row = 0; row < 2; row++) {
         float diagonal = own % 2 ? m.squares[row][row * 2 + 1] : m.squares[row][row * 2];
         float squares = __shfl_sync(SL_WHOLE_WARP, diagonal, own * 4 + own / 2);
-        scales[row] = inverse_spread(m.sums[row * 2], squares, norm);
+        scales[row] = gain * inverse_spread(m.sums[row * 2], squares, norm);
     }
 }
 
-/* Twice the GELU. The polynomial minimises the largest difference from the erf form, 2.6e-5. It is
- * held where tanh has saturated, since further out it would change sign. */
+/* Twice the GELU, with HIDDEN_SCALE on both sides. The polynomial minimises the largest difference
+ * from the erf form, 2.6e-5. It is held where tanh has saturated, since further out it would change
+ * sign. */
 SL_DEVICE float double_gelu(float x)
 {
-    float square = fminf(x * x, 50);
-    return x + x * fast_tanh(x * (0.79750788f + square * (0.037005646f - 0.00035151679f * square)));
+    constexpr float UP = 1 / HIDDEN_SCALE, UP_2 = UP * UP;
+    constexpr float A = 0.79750788f * UP, B = 0.037005646f * UP * UP_2,
+                    C = -0.00035151679f * UP * UP_2 * UP_2;
+    float square = __saturatef(x * x);
+    return x + x * fast_tanh(x * (A + square * (B + C * square)));
 }
 
 template <int GROUPS> SL_DEVICE void activate(float (&x)[GROUPS][4])
@@ -160,23 +164,25 @@ template <int GROUPS> SL_DEVICE void split(operand<GROUPS / 2> &rows, const floa
 
 /* x += project(GELU(expand(norm(y)))) over `hidden` channels, less the projection's bias. The
  * hidden channels exist only in registers, CHUNK at a time. */
-template <int STAGE, int GROUPS, class stream>
+template <int GROUPS, class stream>
 SL_DEVICE void add_mlp(float (&x)[GROUPS][4], operand<GROUPS / 2> &y, norm_shape norm,
                        const float *bias, int hidden, stream &weights)
 {
     moments m = {};
     float scales[2];
     add_moments(m, y.high);
-    inverse_spreads(scales, m, norm);
+    inverse_spreads(scales, m, norm, HIDDEN_SCALE);
 #pragma unroll 1
     for (int first = 0; first < hidden; first += CHUNK) {
         float chunk[CHUNK / 8][4] = {};
-        multiply<1, weight_halves(STAGE), false>(chunk, y, weights);
+        multiply<1, 1, false>(chunk, y, weights);
         finish_norm(chunk, scales, bias + first);
         activate(chunk);
         operand<CHUNK / 16> activated;
-        split(activated, chunk);
-        multiply<2, weight_halves(STAGE)>(x, activated, weights);
+#pragma unroll
+        for (int step = 0; step < CHUNK / 16; step++)
+            round_step(activated.high[step], chunk, step);
+        multiply<1, 1>(x, activated, weights);
     }
 }
 
