@@ -1,12 +1,15 @@
 """Processor time and peak memory of each job at a usual size, and at 10 and 100 times that."""
 
 import argparse
+import io
 import os
+import random
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
@@ -33,6 +36,27 @@ def many_objects(objects: int) -> bytes:
     return str(long_inputs.table(20, objects)).encode()
 
 
+def saved_as(form: str, objects: int) -> bytes:
+    import pandas as pd
+    from astropy.table import Table
+
+    frame, saved = pd.read_csv(io.BytesIO(many_objects(objects))), io.BytesIO()
+    if form == "fits":
+        Table.from_pandas(frame).write(saved, format="fits")
+    elif form == "parquet":
+        frame.to_parquet(saved)
+    else:
+        saved.write(frame.to_json(orient="records").encode())
+    return saved.getvalue()
+
+
+def places(rows: int) -> bytes:
+    """Results to select from, which also serve as a catalogue."""
+    draw = random.Random(1).uniform
+    lines = (f"{i},o{i},2460000.5,{draw(0, 360):.6f},{draw(-90, 90):.6f}\n" for i in range(rows))
+    return ("candid,object_id,jd,ra,dec\n" + "".join(lines)).encode()
+
+
 # What grows, its usual size, and the commands that run in turn on the input.
 JOBS: list[tuple[str, Callable[[int], bytes], int, dict[str, str]]] = [
     (
@@ -46,6 +70,16 @@ JOBS: list[tuple[str, Callable[[int], bytes], int, dict[str, str]]] = [
     ),
     ("Points in each of 100 curves", long_curves, 100, {"fit --plot": f"{FIT} --plot plots"}),
     ("Objects of 20 points in a table", many_objects, 200, {"fit": FIT}),
+    *(
+        (f"The same in {form}", partial(saved_as, form.lower()), 200, {"fit": FIT})
+        for form in ("JSON", "FITS", "Parquet")
+    ),
+    (
+        "Alerts, and a catalogue's rows",
+        places,
+        100_000,
+        {"select --match --where": "select input --match c=input --where c_sep<1 -o out.parquet"},
+    ),
     (
         "Alerts of 10 points",
         many_alerts,

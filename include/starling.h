@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define STARLING_VERSION "0.1.0"
+#define STARLING_VERSION "0.2.0"
 #define STARLING_API __attribute__((visibility("default")))
 
 typedef enum {

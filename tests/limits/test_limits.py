@@ -8,6 +8,7 @@ import json
 
 import long_inputs
 import pytest
+from astropy.table import Table
 from hardships import capped
 from packets import SCHEMA, alert, container, maybe, point, record_type
 
@@ -119,3 +120,43 @@ def test_a_long_curve_and_a_table_of_many_objects(run):
     assert json.loads(done.stdout)["villar_fit"]["tau_fall_ZTF_r"] == pytest.approx(30, rel=0.05)
     done = run("fit", "-", *ENGINE, input=long_inputs.table(2, objects=50_000))
     assert "of 50000 light curves (100000 points)" in done.stderr
+
+
+def test_json_over_its_limit_is_refused_while_it_inflates(starling, tmp_path):
+    (tmp_path / "a.json.gz").write_bytes(
+        gzip.compress(b'[{"a":1},') + gzip.compress(b" " * 2**24) * 99
+    )
+    said = starling("fit", tmp_path / "a.json.gz", *ENGINE, preexec_fn=capped(1280), code=1).stderr
+    assert "limit of 512 MiB" in said
+
+
+FIELDS = "".join(f"<FIELD name='{name}'/>" for name in HEADER.split(","))
+ENTITIES = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
+VOTABLES = {
+    "limit of 1 MiB": lambda: f"<VOTABLE><FIELD name='mjd'/><TABLEDATA><TR><TD>{'1' * 2**21}",
+    "limit of 16 MiB": lambda: f"<VOTABLE><!-- {' ' * 2**25}",
+    "nested too deeply": lambda: "<VOTABLE>" * 100,
+    "amplification": lambda: f'<!DOCTYPE VOTABLE [<!ENTITY e0 "x">{ENTITIES}]><VOTABLE>&e9;',
+    "binary VOTable": lambda: "<VOTABLE><FIELD name='mjd'/><DATA><BINARY2><STREAM>",
+}
+
+
+@pytest.mark.parametrize("limit", VOTABLES)
+def test_a_votable_over_a_limit(run, tmp_path, limit):
+    (tmp_path / "a.vot").write_text(VOTABLES[limit]().replace("<FIELD name='mjd'/>", FIELDS))
+    assert limit in run("fit", "a.vot", *ENGINE, code=1).stderr
+
+
+def test_a_fits_table_that_claims_a_trillion_rows(run, tmp_path):
+    Table(rows=[(6e4, "g", 19.0, 0.1)], names=HEADER.split(",")).write(tmp_path / "a.fits")
+    claim = b"NAXIS2  = %20d"
+    saved = (tmp_path / "a.fits").read_bytes()
+    (tmp_path / "a.fits").write_bytes(saved.replace(claim % 1, claim % 10**12))
+    assert "ends early" in run("fit", "a.fits", *ENGINE, code=1).stderr
+
+
+def test_a_condition_and_catalogues_over_their_limits(run, tmp_path):
+    (tmp_path / "a.csv").write_text("candid,object_id,jd,ra,dec\n1,a,2460000,10,5\n")
+    assert "limit of 4 MiB" in run("select", "a.csv", "--where", "@/dev/zero", code=None).stderr
+    matches = [f"--match=c{i}=a.csv" for i in range(17)]
+    assert "limit of 16 catalogues" in run("select", "a.csv", *matches, code=2).stderr

@@ -1,6 +1,7 @@
 """Parquet, FITS, ECSV and VOTable, as pyarrow, astropy and STILTS read them."""
 
 import csv
+import gzip
 import io
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from astropy.table import Table
 from hardships import room_for
+from locations import ROOT
 from packets import alert, container, point
 from result_files import query
 
@@ -104,3 +106,14 @@ def test_fits_of_tables_go_to_them_too(starling, tmp_path):
     starling("fit", tmp_path / "sn.csv", "--device", "cpu", "-o", tmp_path / "fit.vot")
     (row,) = Table.read(tmp_path / "fit.vot")
     assert row["object_id"] == "sn" and row["forecast_n_detections"] == 2
+
+
+@pytest.mark.parametrize("suffix", WHOLE)
+def test_the_second_releases_files_open_whole(starling, tmp_path, suffix):
+    """Each has the same simulated ZTF and Rubin alerts as the JSON Lines. Never write them anew."""
+    for packed in (ROOT / "tests/output/release_0_2").glob("*.gz"):
+        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    for name in (suffix, "jsonl"):
+        starling("select", tmp_path / f"night.{name}", "-o", tmp_path / f"{name}.csv")
+    read, wanted = (list(csv.DictReader((tmp_path / f"{n}.csv").open())) for n in (suffix, "jsonl"))
+    assert read == wanted and len(read) == 12 and len(read[0]) == 303

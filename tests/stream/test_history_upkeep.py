@@ -142,3 +142,14 @@ def test_salvage_needs_no_index(starling, old, tmp_path):
     assert "starling salvage" in starling("fit", old, "-o", "-", code=1).stderr
     assert "saved 16 objects" in starling("salvage", old, "-o", new).stderr
     assert rows_of(new) == before
+
+
+def test_the_second_format_opens_whole(starling, packet, tmp_path):
+    """It holds 8 simulated ZTF alerts and 40 of Rubin's."""
+    path = unpack(2, tmp_path / "history.sqlite")
+    before = rows_of(path)
+    assert format_of(path) == 2 and sum(not name.startswith("ZTF") for name, _ in before) == 40
+    fits = starling("fit", path, "--device", "cpu", "-o", "-").stdout.splitlines()
+    assert sorted(json.loads(line)["object_id"] for line in fits) == sorted(dict(before))
+    starling("enrich", packet, *QUICK, "--history", path, "-o", "-")
+    assert rows_of(path)[: len(before)] == before

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import fastavro
-from astropy.table import Table
 from ingest import Document, Stored
 from servers import HOST, Minio, Mongo, Valkey, free_port
 from waiting import wait_for
@@ -115,6 +114,8 @@ class Deployment:
 
     def use_lsst(self) -> None:
         """With a footprint of the four HEALPix faces on the equator."""
+        from astropy.table import Table  # which the benchmarks can do without
+
         self.survey = "LSST"
         self.queue, self.filter_queue = (q.replace("ZTF", "LSST") for q in (QUEUE, FILTER_QUEUE))
         (self.folder / "data").mkdir()

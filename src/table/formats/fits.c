@@ -39,16 +39,25 @@ static starling_status check(int fault, starling_error *err)
                    fault == READ_ERROR || fault == END_OF_FILE ? "it ends early" : cause);
 }
 
-/* CFITSIO allocates for the columns that a table's eighth card declares, whatever it holds. */
+/* If one of a table's first cards is damaged, CFITSIO allocates for an unchecked number of columns.
+ */
 static bool is_unsound_table(int descriptor, LONGLONG header)
 {
-    enum { CARD = 80, TFIELDS_AT = 7 * CARD };
-    char cards[8 * CARD + 1] = "", *end;
-    if (pread(descriptor, cards, sizeof cards - 1, header) <= 0 || !memmem(cards, CARD, "TABLE", 5))
+    static const char *const keys[] = {
+        "BITPIX  =", "NAXIS   =", "NAXIS1  =", "NAXIS2  =", "PCOUNT  =", "GCOUNT  =", "TFIELDS ="};
+    char cards[1 + SL_COUNT(keys)][80] = {0}, *end;
+    if (pread(descriptor, cards, sizeof cards, header) <= 0 || !memmem(cards, 80, "TABLE", 5))
         return false;
-    long columns = strtol(cards + TFIELDS_AT + 9, &end, 10);
-    return strncmp(cards + TFIELDS_AT, "TFIELDS =", 9) != 0 || columns < 0 ||
-           columns > MAX_FITS_COLUMNS || !strchr(" /", *end);
+    long value = 0;
+    for (size_t i = 0; i < SL_COUNT(keys); i++) {
+        char *card = cards[1 + i];
+        card[79] = '\0';
+        value = strtol(card + 9, &end, 10);
+        if (strncmp(card, keys[i], 9) != 0 || end == card + 9 || value < 0 ||
+            (*end != ' ' && *end != '/'))
+            return true;
+    }
+    return value > MAX_FITS_COLUMNS;
 }
 
 static starling_status open_fits(sl_open_table *self, starling_error *err)
@@ -62,7 +71,8 @@ static starling_status open_fits(sl_open_table *self, starling_error *err)
         LONGLONG next_header = 0;
         fits_get_hduaddrll(fits->file, NULL, NULL, &next_header, &fault);
         if (is_unsound_table(self->source.descriptor, next_header))
-            return sl_fail(err, STARLING_BAD_INPUT, "damaged FITS: a table has no valid TFIELDS");
+            return sl_fail(err, STARLING_BAD_INPUT,
+                           "damaged FITS: a table's header does not start as the standard says");
         if (fits_movrel_hdu(fits->file, 1, NULL, &(int){0}))
             break;
         if (++self->count == MAX_EXTENSIONS)

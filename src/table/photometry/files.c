@@ -137,7 +137,7 @@ static starling_status gather_rows(gathered_table *self, sl_table_reader *reader
     for (kept_column *kept = self->kept; kept < self->kept + self->kept_count; kept++) {
         for (size_t row = 0; row < self->table.row_count; row++)
             kept->cells[row].text = (const char *)self->text.data + kept->cells[row].offset;
-        self->columns[kept->position].texts = &kept->cells->text;
+        self->columns[kept->position].texts = (const char *const *)kept->cells;
     }
     self->table.lines = self->lines;
     return STARLING_OK;
