@@ -31,7 +31,8 @@ def time_nvcomp(stamps: list[bytes]) -> float:
     """Milliseconds of its longest kernel, by the profiler, which leaves out the time in Python."""
     torch, nvcomp = importlib.import_module("torch"), importlib.import_module("nvidia.nvcomp")
     codec = nvcomp.Codec(algorithm="Gzip", bitstream_kind=nvcomp.BitstreamKind.RAW)
-    packed = [nvcomp.as_array(stamp).cuda() for stamp in stamps]
+    on_device = [torch.frombuffer(bytearray(one), dtype=torch.uint8).cuda() for one in stamps]
+    packed = nvcomp.as_arrays(on_device)
     settings = codec.decompression_config(packed)
     inflated = codec.decode(packed, decompression_config=settings)
     assert bytes(inflated[-1].cpu()) == zlib.decompress(stamps[-1], wbits=31)

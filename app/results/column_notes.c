@@ -14,9 +14,9 @@ static const char *look_up(const char *const pairs[][2], const char *key, const 
 
 const char *sl_standard_unit(const sl_field *field)
 {
-    static const char *const units[][2] = {{"JD", "d"},        {"day", "d"},
-                                           {"AB mag", "mag"},  {"mag/day", "mag/d"},
-                                           {"1/day", "d**-1"}, {0}};
+    static const char *const units[][2] = {
+        {"JD", "d"},        {"day", "d"},         {"AB mag", "mag"}, {"mag/day", "mag/d"},
+        {"1/day", "d**-1"}, {"deg/day", "deg/d"}, {"au", "AU"},      {0}};
     bool has_one = sl_field_is_number(field) || sl_field_is_integer(field);
     return has_one ? look_up(units, field->unit, field->unit) : "";
 }

@@ -39,7 +39,7 @@ def cells(column):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:Column .* contains NULL")
+@pytest.mark.filterwarnings("error::astropy.units.UnitsWarning", "ignore:Column .* contains NULL")
 @pytest.mark.parametrize("suffix", WHOLE)
 def test_python_reads_the_same_values(files, suffix):
     folder, rows = files

@@ -8,6 +8,7 @@
 typedef struct {
     sl_csv_row row;
     size_t tables;
+    bool in_rows; /* between a header and the end of its table */
 } snana_text;
 
 static bool is_snana(const sl_csv_cursor *start) { return sl_header_has_line(start, "VARLIST:"); }
@@ -51,7 +52,7 @@ static starling_status read_header(sl_open_table *self, bool *found, starling_er
         }
         SL_TRY(read_words(self, err));
     }
-    *found = row->count > 0;
+    *found = snana->in_rows = row->count > 0;
     for (size_t i = 1; i < row->count; i++)
         sl_table_add_column(self, sl_csv_cell(row, i), NULL);
     snprintf(self->file.place, sizeof self->file.place, "%zu", ++snana->tables);
@@ -67,13 +68,15 @@ static starling_status open_snana(sl_open_table *self, starling_error *err)
 
 static starling_status next_row(sl_open_table *self, sl_row_outcome *outcome, starling_error *err)
 {
-    const sl_csv_row *row = &((snana_text *)self->state)->row;
+    snana_text *snana = self->state;
+    const sl_csv_row *row = &snana->row;
     for (;;) {
         SL_TRY(read_words(self, err));
         const char *tag = sl_csv_cell(row, 0);
         if (!row->count || !strcmp(tag, "SURVEY:") || !strcmp(tag, "SNID:") ||
             !strcmp(tag, "VARLIST:")) {
             self->file.several |= row->count > 0;
+            snana->in_rows = false;
             *outcome = SL_ROW_END;
             return STARLING_OK;
         }
@@ -93,6 +96,14 @@ static starling_status next_row(sl_open_table *self, sl_row_outcome *outcome, st
     return STARLING_OK;
 }
 
+/* The caller may have refused the table before its end. */
+static starling_status read_on(sl_open_table *self, bool *found, starling_error *err)
+{
+    for (sl_row_outcome outcome; ((snana_text *)self->state)->in_rows;)
+        SL_TRY(next_row(self, &outcome, err));
+    return read_header(self, found, err);
+}
+
 static void close_snana(sl_open_table *self) { sl_csv_row_free(&((snana_text *)self->state)->row); }
 
 const sl_table_format sl_snana_format = {.name = "SNANA text",
@@ -101,5 +112,5 @@ const sl_table_format sl_snana_format = {.name = "SNANA text",
                                          .recognises = is_snana,
                                          .open = open_snana,
                                          .next_row = next_row,
-                                         .read_on = read_header,
+                                         .read_on = read_on,
                                          .close = close_snana};
