@@ -48,6 +48,6 @@ def test_the_tutorial_runs(generated_models, tmp_path):
         ["bash", "-euc", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    assert "Villar fit" in done.stdout
+    assert "Villar fit" in done.stdout and "forecast_peak_mag_p50" in done.stdout
     assert (tmp_path / "night.html").exists() and (tmp_path / "fits.csv").exists()
     assert list((tmp_path / "plots").glob("*.svg"))
