@@ -37,6 +37,7 @@ static void compute(subject *s, const sample points[MAX_POINTS], bool public_onl
             sl_point_new(JD - p->days_ago, p->band, p->programid_less_1 + 1, p->survey, p->kind);
         point.mag = p->mag;
         point.mag_err = p->mag_err;
+        point.flux = point.flux_err = 1;
         point.negative = p->negative;
         point.state = SL_POINT_USABLE;
         assert_true(sl_photometry_add(&s->alert.photometry, point));
