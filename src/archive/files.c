@@ -41,7 +41,7 @@ static bool take_entry(files *self, file_reader *reader)
     while (reader->next_entry < self->walk.count) {
         size_t at = reader->next_entry++;
         const sl_walk_entry *entry = &self->walk.entries[at];
-        if ((reader == self->readers || entry->kind == SL_NAMED_ARCHIVE) &&
+        if ((reader == self->readers || sl_walk_is_bulk(entry)) &&
             !atomic_exchange(&self->taken[at], true)) {
             sl_packet_file_start(&reader->file, entry);
             reader->counted = 0;
@@ -212,7 +212,7 @@ static void plan(files *self)
     size_t archives = 0;
     for (size_t i = 0; i < self->walk.count; i++) {
         const sl_walk_entry *entry = &self->walk.entries[i];
-        archives += entry->kind == SL_NAMED_ARCHIVE;
+        archives += sl_walk_is_bulk(entry);
         self->total_bytes += entry->size;
         if (entry->size || entry->is_url)
             self->source.progress = progress;

@@ -32,6 +32,12 @@ bool sl_is_url(const char *path)
     return strncasecmp(path, "http://", 7) == 0 || strncasecmp(path, "https://", 8) == 0;
 }
 
+bool sl_walk_is_bulk(const sl_walk_entry *entry)
+{
+    return entry->kind == SL_NAMED_ARCHIVE ||
+           sl_path_ends_with(entry->path, strlen(entry->path), ".parquet");
+}
+
 const char *sl_walk_fault(const sl_walk_entry *entry)
 {
     if (entry->is_empty_folder)

@@ -23,6 +23,9 @@ typedef struct {
     bool is_empty_folder; /* a folder of the list, with no file in it to try */
 } sl_walk_entry;
 
+/* An archive or a Parquet file: worth a reader of its own. */
+bool sl_walk_is_bulk(const sl_walk_entry *entry);
+
 const char *sl_walk_fault(const sl_walk_entry *entry); /* NULL, or why it cannot be read */
 
 /* Owned; all zeros is empty. */

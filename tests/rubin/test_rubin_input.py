@@ -68,6 +68,15 @@ def test_every_form_gives_the_same_rows(read, tmp_path):
             assert read(kafka.url(topic), "--group", "g", "--until-end").rows == rows, topic
 
 
+def test_a_transfer_of_many_files(read, tmp_path):
+    (tmp_path / "transfer").mkdir()
+    for part in range(6):
+        rows = pa.Table.from_pylist([alert(3 * part + i, CURVE) for i in range(3)])
+        pq.write_table(rows, tmp_path / "transfer" / f"part-{part}.parquet")
+    found = read(tmp_path / "transfer", "--threads", 4).rows
+    assert sorted(row["candid"] for row in found) == list(range(FIRST_ID, FIRST_ID + 18))
+
+
 def test_the_surveys_mix_in_one_archive(read, generated_models, tmp_path):
     members = {"a.avro": framed(ALERTS[0]), "b.avro": packet(7), "c.avro": framed(ALERTS[1])}
     archive = write_tar(tmp_path / "both.tar", members)
