@@ -104,7 +104,10 @@ function nowCell({ alert, rate, flags }) {
 
 function forecastLines(candidate) {
   const { alert, toPeak, types } = candidate;
-  if (toPeak == null) return [line(soft("no forecast")), ...why(candidate, /detections|training/)];
+  if (toPeak == null) {
+    const causes = why(candidate, /detections|training/);
+    return causes.length ? causes : [line(soft("no forecast"))];
+  }
   const spread = (name) => (alert[`${name}_p84`] - alert[`${name}_p16`]) / 2;
   const when = `${fixed(Math.abs(toPeak), 0)} ± ${fixed(spread("forecast_peak_jd"), 0)} d`;
   return [

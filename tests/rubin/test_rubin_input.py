@@ -2,17 +2,19 @@
 
 import copy
 import gzip
+import io
 import json
 import math
 import subprocess
 
+import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hardships import capped
 from locations import PROGRAM
 from mock_kafka import MockKafka
-from packets import container, packet, write_tar
+from packets import container, packet, read_tar, write_tar
 from rubin_packets import (
     FIRST_ID,
     SCHEMA,
@@ -75,6 +77,18 @@ def test_a_transfer_of_many_files(read, tmp_path):
         pq.write_table(rows, tmp_path / "transfer" / f"part-{part}.parquet")
     found = read(tmp_path / "transfer", "--threads", 4).rows
     assert sorted(row["candid"] for row in found) == list(range(FIRST_ID, FIRST_ID + 18))
+
+
+def test_a_transfer_of_ztfs_alerts(read, night, generated_models, tmp_path):
+    packets = read_tar(night)[:8]
+    records = [next(fastavro.reader(io.BytesIO(one))) for one in packets]
+    pq.write_table(pa.Table.from_pylist(records), tmp_path / "ztf.parquet")
+    write_tar(tmp_path / "ztf.tar", {f"{i}.avro": one for i, one in enumerate(packets)})
+    ours, wanted = (
+        read(tmp_path / f"ztf.{end}", "--models", generated_models).rows
+        for end in ("parquet", "tar")
+    )
+    assert ours == wanted and any(row["classifications"]["btsbot"] for row in ours)
 
 
 def test_the_surveys_mix_in_one_archive(read, generated_models, tmp_path):

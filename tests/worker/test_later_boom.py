@@ -274,3 +274,20 @@ def test_doctor_names_the_filters_that_would_match_nothing(boom, alerts):
         found = boom.run("doctor", "--no-classify", "--boom", version).stdout
         assert [field for field in fields if f'"{field}"' in found] == named
         assert "AppleCiDER" in found and "arnett_fit" in found
+
+
+@pytest.mark.parametrize("rescaled", [False, True])
+def test_enrich_reads_a_message_on_either_scale(boom, babamul, alerts, enrich, tmp_path, rescaled):
+    alert = max(alerts, key=lambda one: len(one.aux["prv_candidates"]))
+    for point in alert.aux["prv_candidates"] + alert.aux["fp_hists"]:
+        point["programid"] = 1
+    boom.load([in_nanojansky(alert) if rescaled else alert])
+    boom.drain("--boom", "2026-08", *PROPERTIES_ONLY)
+    (topic,) = babamul.topics()
+    (tmp_path / "message.avro").write_bytes(babamul.messages(topic)[0].value())
+    (row,) = enrich(tmp_path / "message.avro", "--no-classify")
+    stored = boom.document(alert)["properties"]
+    assert row["properties"]["detection_history"] == stored["detection_history"]
+    for band in "gr":
+        peak = stored["photstats"][band]["peak_mag"]
+        assert row["properties"]["photstats"][band]["peak_mag"] == pytest.approx(peak, abs=1e-4)

@@ -29,6 +29,8 @@ def assert_equals_enrich(boom, alerts, rows):
             groups.append("villar_fit")
         for group in groups:
             assert leaves(stored[group]) == leaves_of_ztf(row[group]), (one.candid, group)
+        forecast = stored["starling"]["forecast"] or {"p_bright": None}
+        assert forecast["p_bright"] == pytest.approx(row["forecast"]["p_bright"], abs=1e-4)
         assert stored["starling"]["reasons"] == row["reasons"] or not one.cutouts
 
 
