@@ -24,6 +24,7 @@ static const struct {
     {0, "ARROW1", "an Arrow file", "save the table as Parquet"},
     {0, "SQLite format 3", "an SQLite database", SAVE_AS_CSV},
     {0, "<!DOCTYPE html", "a web page", "download the table itself"},
+    {0, "<!DOCTYPE HTML", "a web page", "download the table itself"},
     {0, "<!doctype", "a web page", "download the table itself"},
     {0, "<html", "a web page", "download the table itself"},
     {0, "version https://git-lfs", "a pointer of Git LFS", "fetch the file with `git lfs pull`"},

@@ -151,6 +151,8 @@ def test_negative_subtractions_are_flagged(fit):
     ("text", "cause"),
     [
         ("", "is empty"),
+        ("<!DOCTYPE html>\n<title>Sign in</title>\n", "is a web page"),
+        ('<!DOCTYPE HTML PUBLIC "-//IETF//DTD HTML 2.0//EN">\n', "is a web page"),
         ("60000.1,g,19.0,0.1\n", "found no header"),
         ("when,band,mag,mag_err\n", "--columns time=NAME (the columns are: when, band"),
         ("mjd,band,mag\n", "no mag_err column"),
