@@ -13,7 +13,11 @@ from locations import PROGRAM
 ACAI_H, ACAI_H_BYTES = "acai_h.d1_dnn_20201130.onnx", 35206
 V1 = "btsbot-v1.0.1.onnx"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 35206\n"
-ENV = {**os.environ, "no_proxy": "*"}
+
+
+@pytest.fixture(autouse=True)
+def without_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -56,7 +60,7 @@ def mirror():
 def fetch(starling, mirror):
     def run(folder, *arguments, code=0):
         flags = ["--from", mirror.url, "--models", folder, *arguments]
-        return starling("models", "fetch", *flags, env=ENV, code=code).stderr
+        return starling("models", "fetch", *flags, code=code).stderr
 
     return run
 
@@ -73,7 +77,7 @@ def contents(folder):
 
 
 def test_files_before_a_failure_stay(starling, mirror, released, tmp_path):
-    env = {**ENV, "XDG_CACHE_HOME": str(tmp_path)}
+    env = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
     done = starling("models", "fetch", "--from", mirror.url + "/", env=env, code=1)
     assert f"cannot fetch {V1}" in done.stderr and "404" in done.stderr
     assert contents(tmp_path / "starling/models") == released
@@ -122,7 +126,7 @@ def test_progress_and_interrupt(mirror, tmp_path):
     mirror.may_close.clear()
     screen, terminal = os.openpty()
     command = [PROGRAM, "models", "fetch", "--from", mirror.url, "--models", tmp_path]
-    with subprocess.Popen(command, stderr=terminal, env=ENV) as process:
+    with subprocess.Popen(command, stderr=terminal) as process:
         os.close(terminal)
         shown = b""
         while b"50%" not in shown:
