@@ -93,7 +93,7 @@ static starling_status write_step(stage_thread *thread, int64_t turn)
     if (sl_now_ns() - thread->flushed_ns < SL_LONGEST_UNFLUSHED_NS)
         return STARLING_OK;
     thread->flushed_ns = sl_now_ns();
-    return sink->flush(sink, &thread->err);
+    return sl_sink_flush(sink, &thread->err);
 }
 
 static void *repeat_step(void *argument)

@@ -83,7 +83,7 @@ static starling_status take_fits(void *context, sl_named_curve *const *curves,
     }
     if (sl_now_ns() - run->flushed_ns <= SL_LONGEST_UNFLUSHED_NS)
         return STARLING_OK;
-    SL_TRY(run->sink->flush(run->sink, err));
+    SL_TRY(sl_sink_flush(run->sink, err));
     run->flushed_ns = sl_now_ns();
     return STARLING_OK;
 }

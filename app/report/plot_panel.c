@@ -1,6 +1,6 @@
 #include "report/plot_panel.h"
 
-#include "record/flux_point.h"
+#include "record/magnitude.h"
 
 #define MODEL_STEP_PIXELS 4.0
 
@@ -35,7 +35,7 @@ static double height(const sl_panel *p, const sl_point *point, double offset)
 {
     if (sl_panel_shows_as_limit(p, point))
         return p->shows == SL_SHOW_RESIDUAL ? NAN : level(p, SL_LIMIT_SIGMAS * point->flux_err);
-    double flux = sl_point_as_flux(point).flux + offset;
+    double flux = sl_point_boom_flux(point) + offset;
     return p->shows == SL_SHOW_RESIDUAL ? flux - model_flux(p->plot->fit, point->band, point->jd)
                                         : level(p, flux);
 }

@@ -76,13 +76,6 @@ static starling_status write_rows(sl_sink *sink, const sl_alert *alerts, const s
     return status;
 }
 
-static starling_status flush(sl_sink *sink, starling_error *err)
-{
-    (void)sink;
-    (void)err;
-    return STARLING_OK;
-}
-
 static void abandon(sl_sink *sink) { ((whole_sink *)sink)->abandoned = true; }
 
 static starling_status close_sink(sl_sink *sink, starling_error *err)
@@ -118,7 +111,7 @@ starling_status sl_whole_sink_open(sl_whole_writer *write, const sl_output_optio
     whole_sink *self = malloc(sizeof *self);
     if (self)
         *self = (whole_sink){
-            {write_rows, flush, close_sink, abandon}, schema, write, .listener = options->listener};
+            {write_rows, NULL, close_sink, abandon}, schema, write, .listener = options->listener};
     starling_status status = self ? start(self, options->path, err) : sl_out_of_memory(err);
     if (status == STARLING_OK) {
         *sink = &self->sink;

@@ -1,5 +1,6 @@
 #include "simulate/sky.h"
 
+#include "base/sky.h"
 #include "fit/villar/curve.h"
 
 #include <stdlib.h>
@@ -9,7 +10,6 @@
 enum { GROUP = 16, REVISITS = 4 };
 
 #define SURVEY_START_JD 2458200.5
-#define DEGREE (M_PI / 180)
 
 static double log_uniform(sl_random *random, double low, double high)
 {
@@ -42,8 +42,9 @@ static void name_object(char id[13], uint64_t number)
 /* The sine of the latitude in the system whose north pole is at the given place. */
 static double sine_latitude(const sl_sim_alert *alert, double pole_ra, double pole_dec)
 {
-    return sin(alert->dec * DEGREE) * sin(pole_dec * DEGREE) +
-           cos(alert->dec * DEGREE) * cos(pole_dec * DEGREE) * cos((alert->ra - pole_ra) * DEGREE);
+    return sin(alert->dec * SL_DEGREE) * sin(pole_dec * SL_DEGREE) +
+           cos(alert->dec * SL_DEGREE) * cos(pole_dec * SL_DEGREE) *
+               cos((alert->ra - pole_ra) * SL_DEGREE);
 }
 
 /* Within the sky of a March night at Palomar: stars keep to the Milky Way, supernovae are hidden by
@@ -52,7 +53,7 @@ static double draw_position(sl_random *random, sl_sim_alert *alert)
 {
     for (;;) {
         alert->ra = sl_random_uniform(random, 55, 305);
-        alert->dec = asin(sl_random_uniform(random, sin(-28 * DEGREE), 1)) / DEGREE;
+        alert->dec = asin(sl_random_uniform(random, sin(-28 * SL_DEGREE), 1)) / SL_DEGREE;
         double crowding = exp(-fabs(sine_latitude(alert, 192.86, 27.13)) / 0.18);
         double weights[SL_SIM_KINDS] = {
             [SL_SIM_SUPERNOVA] = pow(1 - crowding, 3),

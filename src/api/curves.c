@@ -193,14 +193,14 @@ starling_results *sl_curves_start_results(const starling_curves *curves,
 static bool add_points(starling_results *results, const sl_named_curve *curve)
 {
     for (size_t i = 0; i < curve->count; i++) {
-        sl_flux_point point = sl_point_as_flux(&curve->points[i]), *p = &point;
-        if (curve->points[i].state != SL_POINT_USABLE ||
-            (p->band > STARLING_BAND_R && curve->last_table))
+        const sl_point *p = &curve->points[i];
+        double flux = sl_point_boom_flux(p);
+        if (p->state != SL_POINT_USABLE || (p->band > STARLING_BAND_R && curve->last_table))
             continue;
         const sl_value row[] = {{.null = !curve->object_id[0], .text = curve->object_id},
                                 {.null = !isfinite(p->jd), .number = p->jd},
                                 {.text = sl_band_names[p->band]},
-                                {.null = !isfinite(p->flux), .number = p->flux},
+                                {.null = !isfinite(flux), .number = flux},
                                 {.null = !isfinite(p->flux_err), .number = p->flux_err}};
         if (!sl_collection_add(results, row))
             return false;

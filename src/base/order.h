@@ -9,12 +9,6 @@ static inline int sl_order_floats(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static inline int sl_order_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static inline int sl_order_int64s(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;

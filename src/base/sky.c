@@ -3,24 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-#define RADIANS (M_PI / 180)
-
 sl_direction sl_direction_of(double ra, double dec)
 {
-    double level = cos(dec * RADIANS);
+    double level = cos(dec * SL_DEGREE);
     return (sl_direction){
-        {level * cos(ra * RADIANS), level * sin(ra * RADIANS), sin(dec * RADIANS)}};
+        {level * cos(ra * SL_DEGREE), level * sin(ra * SL_DEGREE), sin(dec * SL_DEGREE)}};
 }
 
 double sl_chord_squared_of_angle(double degrees)
 {
-    double chord = 2 * sin(fmin(degrees, 180) * RADIANS / 2);
+    double chord = 2 * sin(fmin(degrees, 180) * SL_DEGREE / 2);
     return chord * chord;
 }
 
 double sl_angle_of_chord_squared(double chord_squared)
 {
-    return 2 * asin(chord_squared > 4 ? 1 : sqrt(chord_squared) / 2) / RADIANS;
+    return 2 * asin(chord_squared > 4 ? 1 : sqrt(chord_squared) / 2) / SL_DEGREE;
 }
 
 /* The pole is the Hipparcos Catalogue's (ESA 1997, volume 1, section 1.5.3). */

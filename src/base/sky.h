@@ -1,8 +1,10 @@
 /* Directions on the sky. Angles are in degrees, in the ICRS. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 
+#define SL_DEGREE (M_PI / 180) /* in radians */
 #define SL_ARCSEC_PER_DEGREE 3600.0
 
 typedef struct {

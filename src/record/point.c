@@ -1,7 +1,6 @@
 #include "record/point.h"
 
 #include "record/magnitude.h"
-#include "record/photometry.h"
 
 #include <stdlib.h>
 
@@ -56,17 +55,6 @@ void sl_point_set_faint_flux(sl_point *point, double flux, double flux_err)
 static float mag_error(double flux, double flux_err)
 {
     return (float)(2.5 / M_LN10 * flux_err / fabs(flux));
-}
-
-void sl_point_set_forced_flux(sl_point *point, double flux, double flux_err)
-{
-    if (!isfinite(flux) || !(flux_err > 0))
-        point->state = SL_POINT_NO_MAGNITUDE;
-    else if (fabs(flux) > SL_FORCED_MIN_SNR * flux_err)
-        sl_point_set_mag(point, (float)sl_mag_from_flux(fabs(flux)), mag_error(flux, flux_err),
-                         flux < 0);
-    else
-        sl_point_set_faint_flux(point, flux, flux_err);
 }
 
 static sl_point new_row(double jd, starling_band band, sl_point_kind kind)

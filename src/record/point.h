@@ -63,10 +63,8 @@ sl_point sl_point_new(double jd, starling_band band, int64_t programid, sl_surve
 /* Each of these sets the point's state too. */
 void sl_point_set_mag(sl_point *point, double mag, double mag_err, bool negative);
 void sl_point_set_limit(sl_point *point, double mag);
-/* A survey's forced flux in microjansky. These round to the two float32 that a history stores:
- * the flux and its error if it is faint, which is under S/N 3, and else the magnitude and its. */
+/* A forced flux under S/N 3, in microjansky. Rounds to the float32 that a history stores. */
 void sl_point_set_faint_flux(sl_point *point, double flux, double flux_err);
-void sl_point_set_forced_flux(sl_point *point, double flux, double flux_err);
 
 /* Rows of tables, which are public, of no known survey, and usable at any S/N. A positive flux
  * that is marked `negative` is a size. */
@@ -80,6 +78,15 @@ static inline bool sl_point_is_measured(const sl_point *point)
 {
     return point->state <= SL_POINT_LOW_SNR && isfinite(point->jd) && isfinite(point->flux) &&
            isfinite(point->flux_err) && point->flux_err > 0;
+}
+
+/* As BOOM's fit takes it, in microjansky. A magnitude has no sign, so its flux counts as positive.
+ * A limit's flux is the limit. */
+static inline double sl_point_boom_flux(const sl_point *point)
+{
+    if (point->kind == SL_KIND_LIMIT)
+        return SL_LIMIT_SIGMAS * point->flux_err;
+    return isnan(point->mag) ? point->flux : fabs(point->flux);
 }
 
 /* Owned; all zeros is an empty list. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/alert.h"
-#include "record/flux_point.h"
+#include "record/magnitude.h"
 
 /* The points up to the alert's time, in time order; but for `known`, one per time and band.
  * Owned and reused from alert to alert; all zeros is empty. */

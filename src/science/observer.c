@@ -2,11 +2,11 @@
 #include "science/observer.h"
 
 #include "base/base.h"
+#include "base/sky.h"
 
 #include <math.h>
 
-#define DEGREE (M_PI / 180)
-#define ARCSEC (DEGREE / 3600)
+#define ARCSEC (SL_DEGREE / 3600)
 #define J2000 2451545.0
 
 /* Adds 1e-8 * amplitude * t^power * cos(phase + rate * t), with t in millennia from J2000. */
@@ -53,15 +53,15 @@ static sl_vector earth_at(double jd_tt)
     /* Since J2000 the equinox has moved, and the ecliptic has tilted about a node at 174.876. */
     double longitude = sum_of(longitude_terms, SL_COUNT(longitude_terms), millennia) -
                        (50290.966 + 111.113 * millennia) * ARCSEC * millennia;
-    double latitude = 470.029 * ARCSEC * millennia * sin(longitude - 174.876 * DEGREE);
+    double latitude = 470.029 * ARCSEC * millennia * sin(longitude - 174.876 * SL_DEGREE);
     return (sl_vector){radius * cos(longitude), radius * sin(longitude), radius * latitude};
 }
 
 sl_vector sl_palomar_at(double jd_utc)
 {
-    const double earth_radius = 6378.137 / 149597870.7, obliquity = 23.439281 * DEGREE;
+    const double earth_radius = 6378.137 / 149597870.7, obliquity = 23.439281 * SL_DEGREE;
     const double east = 243.14022, from_axis = 0.836325, from_equator = 0.546877;
-    double sidereal = (280.46061837 + 360.98564736629 * (jd_utc - J2000) + east) * DEGREE;
+    double sidereal = (280.46061837 + 360.98564736629 * (jd_utc - J2000) + east) * SL_DEGREE;
     double y = from_axis * sin(sidereal);
     sl_vector place = earth_at(jd_utc + SL_TT_LESS_UTC_DAYS);
     place.x += earth_radius * from_axis * cos(sidereal);

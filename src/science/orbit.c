@@ -1,11 +1,11 @@
 #include "science/orbit.h"
 
+#include "base/sky.h"
 #include "science/observer.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define DEGREE (M_PI / 180)
 #define GAUSS 0.01720209895 /* the mean motion at 1 au, in radians a day */
 #define LIGHT_DAYS_PER_AU 0.0057755183
 #define DIGITS "0123456789"
@@ -42,9 +42,9 @@ static double true_anomaly(const sl_orbit *orbit, double days)
 static sl_vector place_at(const sl_orbit *orbit, double anomaly)
 {
     double radius = orbit->q * (1 + orbit->e) / (1 + orbit->e * cos(anomaly));
-    double along = radius * cos(anomaly + orbit->peri * DEGREE); /* the line of nodes */
-    double across = radius * sin(anomaly + orbit->peri * DEGREE);
-    double node = orbit->node * DEGREE, incl = orbit->incl * DEGREE;
+    double along = radius * cos(anomaly + orbit->peri * SL_DEGREE); /* the line of nodes */
+    double across = radius * sin(anomaly + orbit->peri * SL_DEGREE);
+    double node = orbit->node * SL_DEGREE, incl = orbit->incl * SL_DEGREE;
     return (sl_vector){along * cos(node) - across * cos(incl) * sin(node),
                        along * sin(node) + across * cos(incl) * cos(node), across * sin(incl)};
 }
@@ -60,7 +60,8 @@ sl_geometry sl_orbit_geometry(sl_orbit orbit, double jd_utc)
 {
     if (isnan(orbit.q) || isnan(orbit.tp)) {
         orbit.q = orbit.a * (1 - orbit.e);
-        orbit.tp = orbit.epoch_jd - orbit.mean_anomaly * DEGREE * pow(fabs(orbit.a), 1.5) / GAUSS;
+        orbit.tp =
+            orbit.epoch_jd - orbit.mean_anomaly * SL_DEGREE * pow(fabs(orbit.a), 1.5) / GAUSS;
     }
     if (!(orbit.q > 0 && orbit.e >= 0))
         return (sl_geometry){0};
@@ -75,8 +76,8 @@ sl_geometry sl_orbit_geometry(sl_orbit orbit, double jd_utc)
         .present = isfinite(cosine),
         .helio_dist = (float)length(object),
         .topo_dist = (float)length(sight),
-        .phase_angle = (float)(acos(fmax(-1, fmin(cosine, 1))) / DEGREE),
-        .true_anomaly = (float)(anomaly / DEGREE),
+        .phase_angle = (float)(acos(fmax(-1, fmin(cosine, 1))) / SL_DEGREE),
+        .true_anomaly = (float)(anomaly / SL_DEGREE),
         .perihelion_time = orbit.tp,
     };
 }

@@ -1,9 +1,10 @@
 #include "science/phase_curve.h"
 
+#include "base/sky.h"
+
 #include <math.h>
 
 enum { MOST_KNOTS = 9 };
-#define DEGREE (M_PI / 180)
 
 /* A cubic spline with given slopes at its ends, which it follows beyond them. */
 typedef struct {
@@ -29,8 +30,8 @@ static void find_slopes(const basis *curve, double slopes[MOST_KNOTS])
     const double *x = curve->degrees, *y = curve->values;
     int last = curve->count - 1;
     double upper[MOST_KNOTS] = {0};
-    slopes[0] = curve->first_slope * DEGREE;
-    slopes[last] = curve->last_slope * DEGREE;
+    slopes[0] = curve->first_slope * SL_DEGREE;
+    slopes[last] = curve->last_slope * SL_DEGREE;
     for (int i = 1; i < last; i++) {
         double left = 1 / (x[i] - x[i - 1]), right = 1 / (x[i + 1] - x[i]);
         double rises = (y[i] - y[i - 1]) * left * left + (y[i + 1] - y[i]) * right * right;
@@ -47,9 +48,9 @@ static double value_at(const basis *curve, double angle)
     const double *x = curve->degrees, *y = curve->values;
     int last = curve->count - 1;
     if (angle <= x[0])
-        return y[0] + curve->first_slope * (angle - x[0]) * DEGREE;
+        return y[0] + curve->first_slope * (angle - x[0]) * SL_DEGREE;
     if (!(angle < x[last]))
-        return y[last] + curve->last_slope * (angle - x[last]) * DEGREE;
+        return y[last] + curve->last_slope * (angle - x[last]) * SL_DEGREE;
     double slopes[MOST_KNOTS] = {0};
     find_slopes(curve, slopes);
     int i = 0;

@@ -144,7 +144,7 @@ static size_t select_points(const preparation *self, sl_villar_sample *points, s
             continue;
         *in_r += point->band == STARLING_BAND_R;
         points[count++] = (sl_villar_sample){
-            point->jd,       sl_point_as_flux(point).flux,
+            point->jd,       sl_point_boom_flux(point),
             point->flux_err, point->band,
             point->negative, self->careful && sl_villar_is_confirmed(self->nights, i)};
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fit/nights.h"
-#include "record/flux_point.h"
+#include "record/magnitude.h"
 #include "record/reasons.h"
 #include "record/villar_fit.h"
 

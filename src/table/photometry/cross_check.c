@@ -1,5 +1,7 @@
 #include "table/photometry/pass.h"
 
+#include "science/median.h"
+
 #include <stdlib.h>
 
 /* Fluxes disagree with magnitudes if the median offset passes the first of these by three times
@@ -8,18 +10,6 @@
 #define MOST_OFFSET_MAG 0.3
 
 enum { LEAST_ROWS = 3 };
-
-static int compare_numbers(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_numbers);
-    return values[count / 2];
-}
 
 static starling_status check_mags(sl_table_pass *pass, const sl_roles *roles, starling_error *err)
 {
@@ -56,10 +46,10 @@ starling_status sl_cross_check(sl_table_pass *pass, sl_roles *roles, starling_er
     size_t count = 0;
     for (pass->row.row = 0; pass->row.row < pass->table->row_count; pass->row.row++)
         count += sl_row_flux_offset(&pass->row, &offsets[count]);
-    double offset = count >= LEAST_ROWS ? median(offsets, count) : 0;
+    double offset = count >= LEAST_ROWS ? sl_value_of_rank(offsets, count, count / 2) : 0;
     for (size_t i = 0; i < count; i++)
         offsets[i] = fabs(offsets[i] - offset);
-    double scatter = 1.48 * median(offsets, count);
+    double scatter = 1.48 * sl_value_of_rank(offsets, count, count / 2);
     free(offsets);
     if (fabs(offset) <= fmin(LEAST_OFFSET_MAG + 3 * scatter, MOST_OFFSET_MAG))
         return STARLING_OK;
